@@ -1,0 +1,62 @@
+package storage
+
+import (
+	"context"
+	"io"
+)
+
+// ReadFile returns a whole file.
+func ReadFile(ctx context.Context, fsys FS, path string) ([]byte, error) {
+	stream, err := OpenStream(ctx, fsys, path)
+	if err != nil {
+		return nil, err
+	}
+	defer stream.Close()
+	content := make([]byte, stream.Size())
+	_, err = io.ReadFull(stream, content)
+	return content, err
+}
+
+// Stream reads an open file in order.
+type Stream struct {
+	*io.SectionReader
+	io.Closer
+}
+
+// OpenStream opens a file for reading from its start.
+func OpenStream(ctx context.Context, fsys FS, path string) (*Stream, error) {
+	reader, err := fsys.Open(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	file, err := reader.Stat()
+	if err != nil {
+		reader.Close()
+		return nil, err
+	}
+	return &Stream{io.NewSectionReader(reader, 0, file.Size), reader}, nil
+}
+
+// Walk returns every file under dir, in order, leaving out the files and
+// directories for which skip is true.
+func Walk(ctx context.Context, fsys FS, dir string, skip func(File) bool) ([]File, error) {
+	entries, err := fsys.List(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	var files []File
+	for _, entry := range entries {
+		switch {
+		case skip != nil && skip(entry):
+		case entry.IsDir:
+			below, err := Walk(ctx, fsys, entry.Path, skip)
+			if err != nil {
+				return nil, err
+			}
+			files = append(files, below...)
+		default:
+			files = append(files, entry)
+		}
+	}
+	return files, nil
+}

@@ -1,0 +1,188 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/zeebo/xxh3"
+)
+
+// Enough to keep the disk busy, so that the final sync is short.
+const writebackBytes = 8 << 20
+
+func (s Staging) dir() string { return filepath.Join(s.Root, StagingDir, s.Owner) }
+
+func (s Staging) retiredDir() string { return filepath.Join(s.dir(), "retired") }
+
+// Stage implements FS.
+func (Local) Stage(_ context.Context, staging Staging, name string) (Writer, error) {
+	if !filepath.IsLocal(name) {
+		return nil, fmt.Errorf("%q is not a name inside %s", name, staging.Root)
+	}
+	if err := makeDirs(staging.dir()); err != nil {
+		return nil, err
+	}
+	// Staged files lie flat, whatever directories their names hold.
+	file, err := os.OpenFile(filepath.Join(staging.dir(), flatName(name)), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	return &localWriter{file: file, staging: staging, path: filepath.Join(staging.Root, name)}, nil
+}
+
+func flatName(name string) string { return fmt.Sprintf("%x", xxh3.HashString128(name).Bytes()) }
+
+// makeDirs tries again when another owner's Abort prunes a shared parent.
+func makeDirs(dir string) error {
+	var err error
+	for range 10 {
+		if err = os.MkdirAll(dir, 0o777); !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+	}
+	return err
+}
+
+type localWriter struct {
+	file             *os.File
+	staging          Staging
+	path             string
+	written, flushed int64
+	closed           bool
+}
+
+func (w *localWriter) Write(p []byte) (int, error) {
+	n, err := w.file.Write(p)
+	w.written += int64(n)
+	if w.written-w.flushed >= writebackBytes {
+		startWriteback(w.file, w.flushed, w.written-w.flushed)
+		w.flushed = w.written
+	}
+	return n, err
+}
+
+func (w *localWriter) Finish() (Staged, error) {
+	w.closed = true
+	if err := errors.Join(w.file.Sync(), w.file.Close()); err != nil {
+		return Staged{}, err
+	}
+	for dir := w.staging.dir(); Within(dir, w.staging.Root) && dir != "/"; dir = filepath.Dir(dir) {
+		if err := syncDir(dir); err != nil {
+			return Staged{}, err
+		}
+	}
+	return Staged{Path: w.path, Size: w.written, Handle: w.file.Name()}, nil
+}
+
+func (w *localWriter) Close() error {
+	if w.closed {
+		return nil
+	}
+	w.closed = true
+	return errors.Join(w.file.Close(), os.Remove(w.file.Name()))
+}
+
+// Publish links each file into place, which cannot overwrite.
+func (Local) Publish(_ context.Context, files ...Staged) error {
+	changedDirs := map[string]bool{}
+	for _, file := range files {
+		if err := link(file); err != nil {
+			return err
+		}
+		// Up to and including the parent of the staging's root, which may be new too.
+		for dir := filepath.Dir(file.Path); !changedDirs[dir]; dir = filepath.Dir(dir) {
+			changedDirs[dir] = true
+			if Within(file.Handle, dir) && !Within(file.Handle, filepath.Join(dir, StagingDir)) {
+				break
+			}
+		}
+	}
+	for dir := range changedDirs {
+		if err := syncDir(dir); err != nil && !errors.Is(err, fs.ErrPermission) {
+			return err
+		}
+	}
+	return nil
+}
+
+func link(file Staged) error {
+	staged, err := os.Stat(file.Handle)
+	if err == nil {
+		if err := os.MkdirAll(filepath.Dir(file.Path), 0o777); err != nil {
+			return err
+		}
+		err = os.Link(file.Handle, file.Path)
+	}
+	if err == nil || (!errors.Is(err, fs.ErrExist) && !errors.Is(err, fs.ErrNotExist)) {
+		return err
+	}
+	published, err := os.Stat(file.Path)
+	switch {
+	case err != nil:
+		return fmt.Errorf("the data staged for %s is gone: %w", file.Path, err)
+	case staged != nil && os.SameFile(staged, published):
+		return nil
+	case staged == nil && published.Size() == file.Size:
+		return nil // published, and the staging dropped since
+	}
+	return &fs.PathError{Op: "publish", Path: file.Path, Err: fs.ErrExist}
+}
+
+// Abort implements FS.
+func (Local) Abort(_ context.Context, staging Staging) error {
+	if err := os.RemoveAll(staging.dir()); err != nil {
+		return err
+	}
+	pruneEmpty(filepath.Dir(staging.dir()), staging.Root)
+	return nil
+}
+
+// pruneEmpty removes dir and its parents up to top while they are empty.
+func pruneEmpty(dir, top string) {
+	for ; Within(dir, top) && dir != "/"; dir = filepath.Dir(dir) {
+		if err := syscall.Rmdir(dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return
+		}
+	}
+}
+
+// Condemn makes the directory that Retire moves files into.
+func (Local) Condemn(_ context.Context, staging Staging) error {
+	if err := makeDirs(staging.retiredDir()); err != nil {
+		return err
+	}
+	return syncDir(staging.dir())
+}
+
+// Retire moves the files into a directory and then removes it, after which
+// the kernel refuses every late move.
+func (Local) Retire(_ context.Context, staging Staging, paths []string) error {
+	for _, path := range paths {
+		err := os.Rename(path, filepath.Join(staging.retiredDir(), flatName(path)))
+		if err == nil {
+			pruneEmpty(filepath.Dir(path), staging.Root)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	if err := os.RemoveAll(staging.retiredDir()); err != nil {
+		return err
+	}
+	if err := syncDir(staging.dir()); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+func syncDir(path string) error {
+	dir, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}

@@ -1,0 +1,136 @@
+// Package store is the cluster store: the artifacts, application directories
+// and history that daemons keep, and the data area that jobs may use.
+//
+//	system/v1/artifacts/SHA256
+//	system/v1/applications/APPLICATION/...   the AppMaster's files
+//	system/v1/logs/APPLICATION/CONTAINER/FILE
+//	data/...                                 weft:///
+package store
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"strings"
+
+	"github.com/weftmr/weft/internal/auth"
+	"github.com/weftmr/weft/internal/storage"
+)
+
+const layoutVersion = "v1"
+
+// Store reads and writes the system area. Names are relative to it, and a file
+// never changes once written.
+type Store struct {
+	fs   storage.FS
+	root string
+}
+
+// Open returns the store at an absolute path, which need not exist yet.
+func Open(ctx context.Context, root string) (*Store, error) {
+	fsys, err := storage.For(root)
+	if err != nil {
+		return nil, err
+	}
+	if root, err = fsys.Canonical(ctx, root); err != nil {
+		return nil, fmt.Errorf("cluster store: %w", err)
+	}
+	layouts, err := fsys.List(ctx, storage.Join(root, "system"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("cluster store: %w", err)
+	}
+	s := &Store{fs: fsys, root: root}
+	for _, layout := range layouts {
+		if layout.IsDir && layout.Path != s.system() {
+			return nil, fmt.Errorf("the cluster store holds %s, and this weft reads layout %s", layout.Path, layoutVersion)
+		}
+	}
+	return s, nil
+}
+
+// Root is the path that opens this store.
+func (s *Store) Root() string { return s.root }
+
+// DataDir is what weft:/// stands for.
+func (s *Store) DataDir() string { return storage.Join(s.root, "data") }
+
+// SystemDir holds all that only daemons may touch.
+func (s *Store) SystemDir() string { return storage.Join(s.root, "system") }
+
+// Path is the full path of a name.
+func (s *Store) Path(name string) string { return storage.Join(s.system(), name) }
+
+func (s *Store) system() string { return storage.Join(s.SystemDir(), layoutVersion) }
+
+// ApplicationFile names a file in an application's directory, or with "" the directory.
+func ApplicationFile(applicationID, name string) string {
+	return "applications/" + applicationID + "/" + name
+}
+
+// LogDir names the directory of an application's logs, which holds one
+// directory for each container.
+func LogDir(applicationID string) string { return "logs/" + applicationID + "/" }
+
+// Put stores content durably. If the name exists, the first content stays.
+func (s *Store) Put(ctx context.Context, name string, content []byte) error {
+	return s.PutStream(ctx, name, bytes.NewReader(content))
+}
+
+// PutStream is Put from a reader. If reading fails, nothing is stored.
+func (s *Store) PutStream(ctx context.Context, name string, content io.Reader) error {
+	staging := storage.Staging{Root: s.system(), Owner: auth.NewSecret()}
+	writer, err := s.fs.Stage(ctx, staging, name)
+	if err != nil {
+		return err
+	}
+	defer s.fs.Abort(context.WithoutCancel(ctx), staging) //nolint:errcheck // retention removes what is left
+	defer writer.Close()
+	if _, err := io.Copy(writer, content); err != nil {
+		return err
+	}
+	staged, err := writer.Finish()
+	if err != nil {
+		return err
+	}
+	if err := s.fs.Publish(ctx, staged); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
+}
+
+// Get returns a whole file.
+func (s *Store) Get(ctx context.Context, name string) ([]byte, error) {
+	return storage.ReadFile(ctx, s.fs, s.Path(name))
+}
+
+// Stream opens a file for reading.
+func (s *Store) Stream(ctx context.Context, name string) (*storage.Stream, error) {
+	return storage.OpenStream(ctx, s.fs, s.Path(name))
+}
+
+// Stat describes a file.
+func (s *Store) Stat(ctx context.Context, name string) (storage.File, error) {
+	return s.fs.Stat(ctx, s.Path(name))
+}
+
+// List returns every file under a directory, in order, with paths relative to
+// that directory. A missing directory holds none.
+func (s *Store) List(ctx context.Context, dir string) ([]storage.File, error) {
+	top := strings.TrimSuffix(s.Path(dir), "/")
+	files, err := storage.Walk(ctx, s.fs, top, nil)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for i := range files {
+		files[i].Path = strings.TrimPrefix(files[i].Path, top+"/")
+	}
+	return files, err
+}
+
+// Delete removes a file or a whole directory.
+func (s *Store) Delete(ctx context.Context, name string) error {
+	return s.fs.Delete(ctx, s.Path(name))
+}
