@@ -1,0 +1,158 @@
+// Package leader makes gRPC calls to whichever ResourceManager leads, and keeps
+// trying through elections, restarts and hangs.
+package leader
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"math"
+	"sync/atomic"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/connectivity"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/status"
+)
+
+const (
+	firstPause = 2 * time.Millisecond
+	// longestPause is short enough for work to resume within 3 s of a failure.
+	longestPause = 250 * time.Millisecond
+	// An election is routine; a search that outlasts one is worth a warning.
+	firstWarning    = 3 * time.Second
+	warningInterval = 30 * time.Second
+)
+
+// Config says how to reach a cluster's ResourceManagers.
+type Config struct {
+	// Addresses are the members' RPC addresses, as HOST:PORT.
+	Addresses []string
+	TLS       *tls.Config
+	// Token, if set, is sent with every call as a bearer token.
+	Token string
+	// Log is told when no leader can be found. Nil means slog.Default.
+	Log *slog.Logger
+}
+
+// Client is safe for concurrent use.
+type Client struct {
+	config  Config
+	members []*grpc.ClientConn
+	// likely indexes the member that is tried first.
+	likely atomic.Int32
+}
+
+// New returns a client, which connects when it is first used.
+func New(config Config) (*Client, error) {
+	if len(config.Addresses) == 0 {
+		return nil, errors.New("no ResourceManager address is given")
+	}
+	config.Log = cmp.Or(config.Log, slog.Default())
+	c := &Client{config: config}
+	for _, address := range config.Addresses {
+		// The passthrough resolver looks a name up afresh for each connection.
+		conn, err := grpc.NewClient("passthrough:///"+address,
+			grpc.WithTransportCredentials(credentials.NewTLS(config.TLS)),
+			grpc.WithContextDialer(dialImpatient),
+			grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32)),
+			grpc.WithConnectParams(grpc.ConnectParams{
+				Backoff:           backoff.Config{BaseDelay: firstPause, Multiplier: 2, MaxDelay: longestPause},
+				MinConnectTimeout: 2 * silenceLimit,
+			}))
+		if err != nil {
+			c.Close()
+			return nil, fmt.Errorf("ResourceManager address %q: %w", address, err)
+		}
+		c.members = append(c.members, conn)
+	}
+	return c, nil
+}
+
+// Close drops the connections.
+func (c *Client) Close() {
+	for _, conn := range c.members {
+		conn.Close()
+	}
+}
+
+// Do runs call against one member after another, for as long as it returns the
+// status UNAVAILABLE or io.EOF, and returns its first other result or the cause
+// of ctx's end. A member that hangs fails its calls with UNAVAILABLE.
+//
+// A call may hold a stream for as long as it likes. Its context ends when it
+// returns. Since its effect may have been had though it failed, it must be safe
+// to repeat.
+func (c *Client) Do(ctx context.Context, call func(context.Context, grpc.ClientConnInterface) error) error {
+	if c.config.Token != "" {
+		ctx = metadata.AppendToOutgoingContext(ctx, "authorization", "Bearer "+c.config.Token)
+	}
+	pause, warnAt := firstPause, time.Now().Add(firstWarning)
+	for {
+		var refusals []error
+		first := int(c.likely.Load())
+		for offset := range c.members {
+			member := (first + offset) % len(c.members)
+			started := time.Now()
+			err := c.try(ctx, member, call)
+			if err != nil && ctx.Err() != nil {
+				return context.Cause(ctx)
+			}
+			if status.Code(err) != codes.Unavailable && !errors.Is(err, io.EOF) {
+				c.likely.Store(int32(member))
+				return err
+			}
+			// Only a leader keeps a call this long, so a new search starts here.
+			if time.Since(started) > 2*silenceLimit {
+				pause, warnAt = firstPause, time.Now().Add(firstWarning)
+			}
+			refusals = append(refusals, fmt.Errorf("%s: %s", c.config.Addresses[member], status.Convert(err).Message()))
+		}
+		if time.Now().After(warnAt) {
+			c.config.Log.Warn("no ResourceManager leads or answers; still trying", "answers", errors.Join(refusals...))
+			warnAt = time.Now().Add(warningInterval)
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(pause):
+		}
+		pause = min(2*pause, longestPause)
+	}
+}
+
+func (c *Client) try(ctx context.Context, member int, call func(context.Context, grpc.ClientConnInterface) error) error {
+	conn := c.members[member]
+	if !settle(ctx, conn) {
+		return status.Error(codes.Unavailable, "it does not answer")
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go probe(ctx, conn)
+	return call(ctx, conn)
+}
+
+// settle waits briefly for a connection to be made or refused. One that takes
+// longer goes on in the background, so a hung member does not hold up the rest.
+func settle(ctx context.Context, conn *grpc.ClientConn) bool {
+	ctx, cancel := context.WithTimeout(ctx, longestPause)
+	defer cancel()
+	for {
+		state := conn.GetState()
+		if state != connectivity.Idle && state != connectivity.Connecting {
+			return true
+		}
+		conn.Connect()
+		if !conn.WaitForStateChange(ctx, state) {
+			return false
+		}
+	}
+}
