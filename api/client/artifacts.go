@@ -1,0 +1,95 @@
+package client
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/weftmr/weft/api"
+)
+
+// Upload stores a file as an artifact, unless the cluster has its content
+// already, and returns its SHA-256.
+func (c *Client) Upload(ctx context.Context, path string) (string, error) {
+	file, err := c.upload(ctx, path)
+	return file.SHA256, err
+}
+
+func (c *Client) upload(ctx context.Context, path string) (api.File, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return api.File{}, refused(err)
+	}
+	if !info.Mode().IsRegular() {
+		return api.File{}, refused(fmt.Errorf("%s is not a regular file; send a directory as a zip or tar archive", path))
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return api.File{}, refused(err)
+	}
+	defer file.Close()
+	hash := sha256.New()
+	size, err := io.Copy(hash, file)
+	if err != nil {
+		return api.File{}, refused(err)
+	}
+	sha := hex.EncodeToString(hash.Sum(nil))
+	err = c.do(ctx, &call{method: http.MethodHead, path: artifactPath(sha)})
+	// A refusal of HEAD carries no reason. If it is not "missing", PUT will give one.
+	if errors.Is(err, ErrRefused) {
+		err = c.do(ctx, &call{
+			method: http.MethodPut,
+			path:   artifactPath(sha),
+			header: http.Header{"Expect": {"100-continue"}},
+			body:   io.NewSectionReader(file, 0, size),
+		})
+	}
+	if err != nil {
+		return api.File{}, fmt.Errorf("uploading %s: %w", path, err)
+	}
+	return api.File{Name: filepath.Base(path), SHA256: sha, Executable: info.Mode()&0o100 != 0}, nil
+}
+
+// uploadAll takes PATH or PATH#NAME. A file whose own name holds "#" is taken whole.
+func (c *Client) uploadAll(ctx context.Context, paths []string) ([]api.File, error) {
+	var files []api.File
+	for _, path := range paths {
+		name := ""
+		if _, err := os.Stat(path); err != nil {
+			if mark := strings.LastIndexByte(path, '#'); mark >= 0 {
+				path, name = path[:mark], path[mark+1:]
+			}
+		}
+		file, err := c.upload(ctx, path)
+		if err != nil {
+			return nil, err
+		}
+		if name != "" {
+			file.Name = name
+		}
+		files = append(files, file)
+	}
+	return files, nil
+}
+
+// Download writes an artifact to w, and fails at its end if it is corrupt.
+func (c *Client) Download(ctx context.Context, w io.Writer, sha string) error {
+	hash := sha256.New()
+	if err := c.download(ctx, io.MultiWriter(w, hash), artifactPath(sha), true); err != nil {
+		return err
+	}
+	if got := hex.EncodeToString(hash.Sum(nil)); got != sha {
+		return unknown(fmt.Errorf("artifact %s is corrupt: its content has the SHA-256 %s", sha, got))
+	}
+	return nil
+}
+
+func artifactPath(sha string) string { return "/artifacts/" + url.PathEscape(sha) }

@@ -1,0 +1,158 @@
+package client
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"iter"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/weftmr/weft/api"
+	"github.com/weftmr/weft/api/mrpb"
+)
+
+// longPoll is how long the cluster may hold a request while nothing changes.
+const longPoll = 5 * time.Second
+
+func jobPath(id string) string { return "/jobs/" + url.PathEscape(id) }
+
+// Job returns a job's status.
+func (c *Client) Job(ctx context.Context, id string) (*api.Job, error) {
+	return get[api.Job](ctx, c, jobPath(id), nil)
+}
+
+// Wait returns a job's final status, with a *JobError unless it succeeded.
+// Ending ctx ends the wait, not the job.
+func (c *Client) Wait(ctx context.Context, id string) (*api.Job, error) {
+	return c.Watch(ctx, id, nil)
+}
+
+// Watch is Wait that calls changed with the status now, and again as it changes.
+func (c *Client) Watch(ctx context.Context, id string, changed func(*api.Job)) (*api.Job, error) {
+	query := url.Values{}
+	if changed == nil {
+		query.Set("wait", longPoll.String())
+	}
+	for seen := false; ; seen = true {
+		job, err := get[api.Job](ctx, c, jobPath(id), query)
+		if seen && (hasCode(err, api.CodeNotFound) || hasCode(err, api.CodeUnauthorized)) {
+			return nil, unknown(fmt.Errorf("lost sight of %s: %s", id, err.Error()))
+		}
+		if err != nil {
+			return nil, err
+		}
+		if changed != nil && (!seen || job.Revision != query.Get("revision")) {
+			query = url.Values{"wait": {longPoll.String()}, "revision": {job.Revision}}
+			changed(job)
+		}
+		switch {
+		case job.State == api.Succeeded:
+			return job, nil
+		case job.State.Finished():
+			return job, &JobError{job}
+		}
+	}
+}
+
+// Kill asks for a job to end, and returns its status without waiting for that.
+// A job that has ended, or has begun to publish its output, keeps its outcome.
+func (c *Client) Kill(ctx context.Context, id string) (*api.Job, error) {
+	return exchange[api.Job](ctx, c, &call{method: http.MethodPost, path: jobPath(id) + "/kill"})
+}
+
+// Jobs yields the cluster's jobs, newest first, without their counters.
+func (c *Client) Jobs(ctx context.Context) iter.Seq2[api.Job, error] {
+	return paged(ctx, c, "/jobs", "", "", func(page *api.JobPage) ([]api.Job, string) { return page.Jobs, page.Next })
+}
+
+// Tasks yields a job's tasks of one type, or with "" of both.
+func (c *Client) Tasks(ctx context.Context, id string, taskType api.TaskType) iter.Seq2[api.Task, error] {
+	return paged(ctx, c, jobPath(id)+"/tasks", "type", string(taskType),
+		func(page *api.TaskPage) ([]api.Task, string) { return page.Tasks, page.Next })
+}
+
+func paged[Page, Item any](ctx context.Context, c *Client, path, filter, value string, open func(*Page) ([]Item, string)) iter.Seq2[Item, error] {
+	return func(yield func(Item, error) bool) {
+		query := url.Values{}
+		if value != "" {
+			query.Set(filter, value)
+		}
+		for {
+			page, err := get[Page](ctx, c, path, query)
+			if err != nil {
+				yield(*new(Item), err)
+				return
+			}
+			items, next := open(page)
+			for _, item := range items {
+				if !yield(item, nil) {
+					return
+				}
+			}
+			if next == "" {
+				return
+			}
+			query.Set("page", next)
+		}
+	}
+}
+
+// Conf returns every setting and parameter that a step, counted from 0, runs with.
+func (c *Client) Conf(ctx context.Context, id string, step int) (map[string]string, error) {
+	conf, err := get[map[string]string](ctx, c, jobPath(id)+"/conf", number("step", step))
+	if err != nil {
+		return nil, err
+	}
+	return *conf, nil
+}
+
+// Spec returns a job's definition, as it was fixed at submission.
+func (c *Client) Spec(ctx context.Context, id string) (*mrpb.JobSpec, error) {
+	spec := new(mrpb.JobSpec)
+	return spec, c.getProto(ctx, jobPath(id)+"/spec", nil, spec)
+}
+
+// Plan returns the splits and settings of a step, counted from 0.
+func (c *Client) Plan(ctx context.Context, id string, step int) (*mrpb.Plan, error) {
+	plan := new(mrpb.Plan)
+	return plan, c.getProto(ctx, jobPath(id)+"/plan", number("step", step), plan)
+}
+
+func (c *Client) getProto(ctx context.Context, path string, query url.Values, message proto.Message) error {
+	content, err := get[json.RawMessage](ctx, c, path, query)
+	if err != nil {
+		return err
+	}
+	if err := (protojson.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(*content, message); err != nil {
+		return unknown(err)
+	}
+	return nil
+}
+
+// Output describes a succeeded job's output, with up to this many of its first lines.
+func (c *Client) Output(ctx context.Context, id string, lines int) (*api.Output, error) {
+	return get[api.Output](ctx, c, jobPath(id)+"/output", number("lines", lines))
+}
+
+// Logs lists the logs of a job's containers and attempts.
+func (c *Client) Logs(ctx context.Context, id string) ([]api.Log, error) {
+	list, err := get[api.LogList](ctx, c, jobPath(id)+"/logs", nil)
+	if err != nil {
+		return nil, err
+	}
+	return list.Logs, nil
+}
+
+// Log writes the log of one of a job's attempts or containers to w.
+func (c *Client) Log(ctx context.Context, w io.Writer, jobID, logID string) error {
+	return c.download(ctx, w, jobPath(jobID)+"/logs/"+url.PathEscape(logID), false)
+}
+
+func number(name string, value int) url.Values { return url.Values{name: {strconv.Itoa(value)}} }

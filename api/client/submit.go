@@ -1,0 +1,133 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/weftmr/weft/api"
+)
+
+// Request describes a job as `weft run` does. Relative paths start at this
+// process's working directory.
+type Request struct {
+	// Builtin names a built-in job. Binary is instead the path of a job binary.
+	Builtin, Binary string
+	// Inputs are files, directories or globs. They come before NamedInputs.
+	Inputs      []string
+	NamedInputs []api.Input
+	Output      string
+	Overwrite   bool
+	// Reducers is nil to leave the count to the job; new(4) asks for four.
+	Reducers *int
+	// Conf holds settings and the job's own parameters.
+	Conf map[string]string
+	Env  map[string]string
+	// Files and Archives are uploaded, and appear in each task's working
+	// directory. Each is PATH, or PATH#NAME to give it another name there.
+	Files, Archives []string
+	Name, Queue     string
+	// Key attaches to the running or succeeded job with the same key, if there is one.
+	Key     string
+	Timeout time.Duration
+	// Resume is the ID of a failed pipeline whose finished steps are not run again.
+	Resume string
+}
+
+// Run submits a job and waits for it, as Wait does.
+func (c *Client) Run(ctx context.Context, request Request) (*api.Job, error) {
+	job, err := c.Submit(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	return c.Wait(ctx, job.ID)
+}
+
+// Submit uploads the files that the cluster lacks, and starts the job.
+func (c *Client) Submit(ctx context.Context, request Request) (*api.Job, error) {
+	if strings.ContainsFunc(request.Key, unicode.IsControl) {
+		return nil, refused(fmt.Errorf("the key %q holds a control character", request.Key))
+	}
+	submission, err := request.submission()
+	if err != nil {
+		return nil, refused(err)
+	}
+	if request.Binary != "" {
+		if submission.Program, err = c.Upload(ctx, request.Binary); err != nil {
+			return nil, err
+		}
+	}
+	if submission.Files, err = c.uploadAll(ctx, request.Files); err != nil {
+		return nil, err
+	}
+	if submission.Archives, err = c.uploadAll(ctx, request.Archives); err != nil {
+		return nil, err
+	}
+	id := rand.Text()
+	return exchange[api.Job](ctx, c, &call{
+		method: http.MethodPost,
+		path:   "/jobs",
+		header: http.Header{
+			"Content-Type":      {"application/json"},
+			api.KeyHeader:       {cmp.Or(request.Key, id)},
+			api.RequestIDHeader: {id},
+		},
+		body: jsonBody(submission),
+	})
+}
+
+// submission holds all of the request but its artifacts.
+func (r *Request) submission() (*api.Submission, error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	s := &api.Submission{
+		Job: r.Builtin, Output: absolute(dir, r.Output), Overwrite: r.Overwrite, Reducers: r.Reducers,
+		Conf: r.Conf, Env: r.Env, Name: r.Name, Queue: r.Queue, Resume: r.Resume,
+	}
+	texts := []string{s.Output}
+	// The working directory's own name is no pattern.
+	dir = globEscaper.Replace(dir)
+	for _, path := range r.Inputs {
+		s.Inputs = append(s.Inputs, absolute(dir, path))
+		texts = append(texts, absolute(dir, path))
+	}
+	for _, input := range r.NamedInputs {
+		s.NamedInputs = append(s.NamedInputs, api.Input{Name: input.Name, Path: absolute(dir, input.Path)})
+		texts = append(texts, absolute(dir, input.Path))
+	}
+	for _, pairs := range []map[string]string{r.Conf, r.Env} {
+		for name, value := range pairs {
+			texts = append(texts, name+"="+value)
+		}
+	}
+	for _, text := range texts {
+		if !utf8.ValidString(text) {
+			return nil, fmt.Errorf("%q is not UTF-8, so a request cannot carry it unchanged", text)
+		}
+	}
+	if r.Timeout != 0 {
+		s.Timeout = r.Timeout.String()
+	}
+	return s, nil
+}
+
+var globEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`)
+
+// absolute does not clean the path: ".." after a link is for the file system to resolve.
+func absolute(dir, path string) string {
+	scheme, _, hasScheme := strings.Cut(path, "://")
+	if path == "" || filepath.IsAbs(path) || (hasScheme && !strings.Contains(scheme, "/")) {
+		return path
+	}
+	return strings.TrimSuffix(dir, "/") + "/" + path
+}

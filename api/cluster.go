@@ -1,0 +1,53 @@
+package api
+
+// Resources is an amount of memory and CPU.
+type Resources struct {
+	MemoryMB int64   `json:"memoryMB"`
+	VCores   float64 `json:"vcores"`
+}
+
+// Cluster describes a cluster as its leader sees it.
+type Cluster struct {
+	// Leader is the leading member's ID.
+	Leader string `json:"leader"`
+	// Nodes counts those that take work, and Capacity is theirs.
+	Nodes    int       `json:"nodes"`
+	Capacity Resources `json:"capacity"`
+	Used     Resources `json:"used"`
+	// Platform is what job binaries must be built for, such as "linux/amd64".
+	Platform string `json:"platform"`
+	// Builtins names the built-in jobs.
+	Builtins []string `json:"builtins"`
+	// SharedRoots are the directories that plain paths must lie in.
+	SharedRoots []string `json:"sharedRoots"`
+}
+
+// Node describes a NodeManager.
+type Node struct {
+	ID    string `json:"id"`
+	URL   string `json:"url"`
+	State string `json:"state"`
+	// Problem says why an unhealthy node gets no work.
+	Problem    string    `json:"problem,omitempty"`
+	Capacity   Resources `json:"capacity"`
+	Used       Resources `json:"used"`
+	Containers int       `json:"containers"`
+}
+
+// NodeList lists nodes by ID.
+type NodeList struct {
+	Nodes []Node `json:"nodes"`
+}
+
+// Member is a ResourceManager in the Raft group.
+type Member struct {
+	ID string `json:"id"`
+	// Address is the HOST:PORT of its RPC port.
+	Address string `json:"address"`
+	Leader  bool   `json:"leader,omitempty"`
+}
+
+// MemberList lists the Raft group.
+type MemberList struct {
+	Members []Member `json:"members"`
+}
