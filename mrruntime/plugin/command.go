@@ -1,0 +1,175 @@
+package plugin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"sync/atomic"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	goplugin "github.com/hashicorp/go-plugin"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/weftmr/weft/api/mrpb"
+	"github.com/weftmr/weft/mrruntime/counters"
+	"github.com/weftmr/weft/mrruntime/program"
+	"github.com/weftmr/weft/mrruntime/relay"
+)
+
+const (
+	// startLimit bounds a job's init functions and its main before mr.Main.
+	startLimit = time.Minute
+	// socketRoot is not $TMPDIR, since a socket's path must fit in about 100 bytes.
+	socketRoot = "/tmp"
+)
+
+// ErrKilled means that the process died of a SIGKILL from someone else. That is
+// how the kernel enforces a memory limit, so the caller must find out more
+// before it blames the job's code.
+var ErrKilled = errors.New("the job's process was killed by SIGKILL")
+
+// Command starts a job's binary once for each call. When the call returns, the
+// process and the rest of its process group are gone and its output is in Log.
+type Command struct {
+	Path string
+	Args []string
+	Dir  string
+	// Env is the whole environment: nothing is inherited.
+	Env []string
+	// Log receives standard output and error, in the order written.
+	Log io.Writer
+}
+
+// Plan is program.Program's Plan.
+func (c Command) Plan(ctx context.Context, request *mrpb.PlanRequest) (*mrpb.Plan, error) {
+	var plan *mrpb.Plan
+	failure, err := newProcess(c).call(ctx, func(job mrpb.ProgramClient) (err error) {
+		plan, err = job.Plan(ctx, request)
+		return err
+	})
+	switch {
+	case failure == nil:
+		return plan, err
+	case failure.Detail == "":
+		return nil, errors.New(failure.Message)
+	default:
+		return nil, fmt.Errorf("%s\n%s", failure.Message, failure.Detail)
+	}
+}
+
+// Run is program.Program's Run. A crash is a failed result like any other, and
+// each result counts the process's CPU time and peak memory. The error is
+// ErrKilled or the cause of ctx's end.
+func (c Command) Run(ctx context.Context, attempt *mrpb.Attempt, umbilical program.Umbilical) (*mrpb.Result, error) {
+	var result *mrpb.Result
+	child, witness := newProcess(c), &witness{Umbilical: umbilical}
+	failure, err := child.call(ctx, func(job mrpb.ProgramClient) error {
+		stream, err := job.Run(ctx)
+		if err != nil {
+			return err
+		}
+		result, err = relay.Supervise(stream, attempt, witness)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if failure != nil {
+		last := witness.last.Load()
+		failure.Position = last.GetPosition()
+		result = &mrpb.Result{Failure: failure, Counters: last.GetCounters()}
+	}
+	var total counters.Set
+	total.AddAll(result.Counters)
+	child.countUsage(&total)
+	result.Counters = total.Snapshot()
+	return result, nil
+}
+
+// witness remembers how far an attempt got, in case it crashes.
+type witness struct {
+	program.Umbilical
+	last atomic.Pointer[mrpb.Progress]
+}
+
+func (w *witness) Report(progress *mrpb.Progress) {
+	w.last.Store(progress)
+	w.Umbilical.Report(progress)
+}
+
+// call takes the process through its whole life. It returns nothing if use
+// succeeded, a failure to lay at the job's door, or an error as Run does.
+func (p *process) call(ctx context.Context, use func(mrpb.ProgramClient) error) (*mrpb.Failure, error) {
+	if err := checkPlatform(p.command.Path); err != nil {
+		return &mrpb.Failure{Message: err.Error()}, nil
+	}
+	client := goplugin.NewClient(&goplugin.ClientConfig{
+		HandshakeConfig:  handshake,
+		Plugins:          goplugin.PluginSet{pluginName: binding{}},
+		AllowedProtocols: []goplugin.Protocol{goplugin.ProtocolGRPC},
+		RunnerFunc:       p.runner(ctx),
+		SkipHostEnv:      true,
+		StartTimeout:     startLimit,
+		UnixSocketConfig: &goplugin.UnixSocketConfig{TempDir: socketRoot},
+		SyncStdout:       p.output,
+		SyncStderr:       p.output,
+		Logger:           hclog.NewNullLogger(),
+	})
+	started := time.Now()
+	job, err := connect(client)
+	// Removed now, the directory cannot be left behind by a host that is killed.
+	os.RemoveAll(p.socketDir)
+	if err == nil {
+		err = use(job)
+	}
+	// With the process dead first, go-plugin's Kill has no grace period to wait out.
+	p.stop()
+	client.Kill()
+
+	switch {
+	case err == nil:
+		return nil, nil
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case !p.started():
+		return &mrpb.Failure{Message: "the job's program could not be started: " + err.Error()}, nil
+	case p.version == 0 && time.Since(started) >= startLimit:
+		return p.failure("the job's program did not call mr.Main within %v; slow preparations belong in a mapper's or reducer's setup", startLimit), nil
+	case p.version != 0 && p.version != Version:
+		return &mrpb.Failure{Permanent: true, Message: fmt.Sprintf(
+			"the job's program speaks version %d of the plugin protocol, and this cluster speaks version %d: rebuild it with the cluster's version of Weft",
+			p.version, Version)}, nil
+	case job != nil && status.Code(err) != codes.Unavailable:
+		// The process lived to give this answer.
+		return &mrpb.Failure{Message: status.Convert(err).Message()}, nil
+	default:
+		return p.explainExit()
+	}
+}
+
+func checkPlatform(path string) error {
+	const here = runtime.GOOS + "/" + runtime.GOARCH
+	platform, err := Platform(path)
+	if err == nil && platform != here {
+		return fmt.Errorf("the job's program was built for %s, and this node is %s: rebuild it with GOOS=%s GOARCH=%s",
+			platform, here, runtime.GOOS, runtime.GOARCH)
+	}
+	return err
+}
+
+func connect(client *goplugin.Client) (mrpb.ProgramClient, error) {
+	protocol, err := client.Client()
+	if err != nil {
+		return nil, err
+	}
+	job, err := protocol.Dispense(pluginName)
+	if err != nil {
+		return nil, err
+	}
+	return job.(mrpb.ProgramClient), nil
+}
