@@ -238,8 +238,10 @@ type Resume struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	JobId string                 `protobuf:"bytes,1,opt,name=job_id,json=jobId,proto3" json:"job_id,omitempty"`
 	// The first step to run, and the files that the step before it wrote.
-	Step          int32    `protobuf:"varint,2,opt,name=step,proto3" json:"step,omitempty"`
-	Inputs        []string `protobuf:"bytes,3,rep,name=inputs,proto3" json:"inputs,omitempty"`
+	Step   int32    `protobuf:"varint,2,opt,name=step,proto3" json:"step,omitempty"`
+	Inputs []string `protobuf:"bytes,3,rep,name=inputs,proto3" json:"inputs,omitempty"`
+	// The failed jobs that job_id itself carried on from.
+	EarlierJobIds []string `protobuf:"bytes,4,rep,name=earlier_job_ids,json=earlierJobIds,proto3" json:"earlier_job_ids,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -291,6 +293,13 @@ func (x *Resume) GetStep() int32 {
 func (x *Resume) GetInputs() []string {
 	if x != nil {
 		return x.Inputs
+	}
+	return nil
+}
+
+func (x *Resume) GetEarlierJobIds() []string {
+	if x != nil {
+		return x.EarlierJobIds
 	}
 	return nil
 }
@@ -641,11 +650,12 @@ const file_mrpb_job_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"/\n" +
 	"\x05Input\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x12\n" +
-	"\x04name\x18\x02 \x01(\tR\x04name\"K\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\"s\n" +
 	"\x06Resume\x12\x15\n" +
 	"\x06job_id\x18\x01 \x01(\tR\x05jobId\x12\x12\n" +
 	"\x04step\x18\x02 \x01(\x05R\x04step\x12\x16\n" +
-	"\x06inputs\x18\x03 \x03(\tR\x06inputs\"\xca\x02\n" +
+	"\x06inputs\x18\x03 \x03(\tR\x06inputs\x12&\n" +
+	"\x0fearlier_job_ids\x18\x04 \x03(\tR\rearlierJobIds\"\xca\x02\n" +
 	"\vPlanRequest\x12\x12\n" +
 	"\x04step\x18\x01 \x01(\x05R\x04step\x12&\n" +
 	"\x06inputs\x18\x02 \x03(\v2\x0e.weft.mr.InputR\x06inputs\x12?\n" +
