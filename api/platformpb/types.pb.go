@@ -797,12 +797,14 @@ func (x *Application) GetFinishedUnixMs() int64 {
 
 type ApplicationAttempt struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// From 1.
+	// From 1, and growing. A restore from backup leaves a gap.
 	Number        int32      `protobuf:"varint,1,opt,name=number,proto3" json:"number,omitempty"`
 	Container     *Container `protobuf:"bytes,2,opt,name=container,proto3" json:"container,omitempty"`
 	StartedUnixMs int64      `protobuf:"varint,3,opt,name=started_unix_ms,json=startedUnixMs,proto3" json:"started_unix_ms,omitempty"`
 	EndedUnixMs   int64      `protobuf:"varint,4,opt,name=ended_unix_ms,json=endedUnixMs,proto3" json:"ended_unix_ms,omitempty"`
 	Diagnostics   string     `protobuf:"bytes,5,opt,name=diagnostics,proto3" json:"diagnostics,omitempty"`
+	// It ended through no fault of its own, and does not count toward max_attempts.
+	Lost          bool `protobuf:"varint,6,opt,name=lost,proto3" json:"lost,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -870,6 +872,13 @@ func (x *ApplicationAttempt) GetDiagnostics() string {
 		return x.Diagnostics
 	}
 	return ""
+}
+
+func (x *ApplicationAttempt) GetLost() bool {
+	if x != nil {
+		return x.Lost
+	}
+	return false
 }
 
 var File_platformpb_types_proto protoreflect.FileDescriptor
@@ -947,13 +956,14 @@ const file_platformpb_types_proto_rawDesc = "" +
 	"\aPENDING\x10\x00\x12\v\n" +
 	"\aRUNNING\x10\x01\x12\r\n" +
 	"\tFINISHING\x10\x02\x12\f\n" +
-	"\bFINISHED\x10\x03\"\xd2\x01\n" +
+	"\bFINISHED\x10\x03\"\xe6\x01\n" +
 	"\x12ApplicationAttempt\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\x05R\x06number\x126\n" +
 	"\tcontainer\x18\x02 \x01(\v2\x18.weft.platform.ContainerR\tcontainer\x12&\n" +
 	"\x0fstarted_unix_ms\x18\x03 \x01(\x03R\rstartedUnixMs\x12\"\n" +
 	"\rended_unix_ms\x18\x04 \x01(\x03R\vendedUnixMs\x12 \n" +
-	"\vdiagnostics\x18\x05 \x01(\tR\vdiagnostics*?\n" +
+	"\vdiagnostics\x18\x05 \x01(\tR\vdiagnostics\x12\x12\n" +
+	"\x04lost\x18\x06 \x01(\bR\x04lost*?\n" +
 	"\aOutcome\x12\r\n" +
 	"\tUNDECIDED\x10\x00\x12\r\n" +
 	"\tSUCCEEDED\x10\x01\x12\n" +
