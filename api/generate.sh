@@ -1,9 +1,8 @@
 #!/bin/sh
 # Regenerates the Go code of the .proto files named, or of all of them.
-# Needs protoc, protoc-gen-go and protoc-gen-go-grpc.
 set -eu
 cd "$(dirname "$0")"
-[ $# -gt 0 ] || set -- ./*pb/*.proto
-PATH="$PATH:$(go env GOPATH)/bin" protoc -I. \
-  --go_out=. --go_opt=paths=source_relative \
-  --go-grpc_out=. --go-grpc_opt=paths=source_relative "$@"
+paths=
+for file in "$@"; do paths="$paths --path $file"; done
+# shellcheck disable=SC2086 # one word for each flag and path
+go run github.com/bufbuild/buf/cmd/buf@v1.75.0 generate $paths
