@@ -7,22 +7,25 @@ import (
 	"context"
 	"io"
 
+	"github.com/weftmr/weft/mrruntime/compression"
 	"github.com/weftmr/weft/mrruntime/settings"
 )
 
 // Input reads records with keys of type K and values of type V.
 //
 // By default each file is cut into ranges of bytes, and Read must yield
-// exactly the records that belong to its range. An Input that needs something
-// else also implements Splitter.
+// exactly the records that belong to its range, wherever that was cut. An Input
+// that needs something else also implements Splitter.
 type Input[K, V any] interface {
 	// Read calls yield for each record until it returns false. Strings and
 	// structs are the callee's to keep; a key or value that is a byte slice is
-	// valid only until yield returns.
+	// valid only until yield returns. The runtime adds the file's name and
+	// source.Offset to an error.
 	Read(source *Source, yield func(K, V) bool) error
 }
 
-// Splitter is an Input that plans its own ranges.
+// Splitter is an Input that plans its own ranges, and is given no others, not
+// even for sampling. One that cannot be split returns request.Pack(request.Files).
 type Splitter interface {
 	// Split returns the ranges of each map task.
 	Split(ctx context.Context, request SplitRequest) ([][]Range, error)
@@ -35,6 +38,8 @@ type SplitRequest struct {
 	// Size is how many bytes a map task should get.
 	Size int64
 	Conf settings.Conf
+	// Inspect opens a range and calls read with it. It is safe for concurrent use.
+	Inspect func(r Range, read func(*Source) error) error
 }
 
 // Range is the input of one mapper: part of a file, or Custom bytes that only
@@ -48,6 +53,13 @@ type Range struct {
 	FileVersion string
 	Custom      []byte
 }
+
+// End is the offset just past the range.
+func (r Range) End() int64 { return r.Start + r.Length }
+
+// Compressed reports whether the file's suffix names a codec. Such a file is
+// never cut, and offsets in it count decompressed bytes.
+func (r Range) Compressed() bool { return compression.ForPath(r.Path) != nil }
 
 // Source is one Range, opened for reading.
 type Source struct {
@@ -74,6 +86,10 @@ type Output[K, V any] interface {
 	// closes it after the Writer.
 	NewWriter(w io.Writer, conf settings.Conf) (Writer[K, V], error)
 }
+
+// Container is an Output that compresses inside its files, so the runtime
+// neither compresses them nor adds a codec's suffix.
+type Container interface{ CompressesInside() }
 
 // Writer writes one file. It must not keep a key or value after Write returns.
 type Writer[K, V any] interface {

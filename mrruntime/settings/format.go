@@ -1,19 +1,62 @@
 package settings
 
-import "math"
+import (
+	"errors"
+	"math"
+	"strings"
+
+	"github.com/weftmr/weft/mrruntime/compression"
+)
 
 // How input is found, split and read.
 var (
+	InputRecursive = define("mapreduce.input.fileinputformat.input.dir.recursive", "true", boolean,
+		"Read the subdirectories of an input directory too. If false, they are left out.")
+	MaxInputFiles = define("weft.input.max-files", "1000000", whole(1, math.MaxInt),
+		"The most files in an input.")
 	SplitMinSize = define("mapreduce.input.fileinputformat.split.minsize", "0", whole(0, math.MaxInt),
 		"The fewest bytes in a split.")
 	SplitMaxSize = define("mapreduce.input.fileinputformat.split.maxsize", "auto", wholeOrAuto(1, math.MaxInt),
 		"The most bytes in a split. `auto` follows the input, the cluster and the container.")
 	MaxRecordBytes = define("weft.record.max-bytes", "67108864", whole(1, 1<<30),
 		"The largest record that is read or emitted. It never exceeds an eighth of the container's memory.")
+	ReadBufferBytes = define("io.file.buffer.size", "262144", whole(1, 16<<20),
+		"How many bytes of lines are read at a time.")
+	RecordDelimiter = define("textinputformat.record.delimiter", "", anyText,
+		"What ends a line of input. If empty, LF, CRLF and CR all do.")
+	KeyValueSeparator = define("mapreduce.input.keyvaluelinerecordreader.key.value.separator", "\t", someText,
+		"What `format.KeyValueLines` takes to divide key from value.")
 )
 
 // How output is written.
 var (
 	OutputSeparator = define("mapreduce.output.textoutputformat.separator", "\t", anyText,
 		"What text output puts between key and value.")
+	CompressOutput = define("mapreduce.output.fileoutputformat.compress", "false", boolean,
+		"Compress the job's output. Naming a codec turns it on too, unless it is set to false.")
+	OutputCodec = define("mapreduce.output.fileoutputformat.compress.codec", "deflate", writableCodec,
+		"`gzip`, `zstd`, `snappy`, `lz4` or `deflate`, or Hadoop's class for one of them.")
 )
+
+// OutputCompression returns the codec for a job's output, or nil for none.
+func OutputCompression(conf Conf) *compression.Codec {
+	if CompressOutput.Get(conf) || OutputCodec.IsSet(conf) && !CompressOutput.IsSet(conf) {
+		return OutputCodec.Get(conf)
+	}
+	return nil
+}
+
+func writableCodec(text string) (*compression.Codec, error) {
+	codec := compression.Named(strings.TrimSpace(text))
+	if codec == nil || !codec.Writable() {
+		return nil, errors.New("it must be gzip, zstd, snappy, lz4 or deflate")
+	}
+	return codec, nil
+}
+
+func someText(text string) (string, error) {
+	if text == "" {
+		return "", errors.New("it must not be empty")
+	}
+	return text, nil
+}

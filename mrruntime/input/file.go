@@ -1,0 +1,79 @@
+package input
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"sync/atomic"
+
+	"github.com/weftmr/weft/internal/storage"
+	"github.com/weftmr/weft/mrruntime/format"
+)
+
+// ErrChanged marks an input file that is not as it was planned. No retry can succeed.
+var ErrChanged = errors.New("input changed after the job started")
+
+// File is an open input file, safe for concurrent use.
+type File struct {
+	ctx     context.Context
+	planned format.Range
+	reader  storage.Reader
+	read    atomic.Int64
+}
+
+// Open opens the file of a range that has a Path. Reads fail once ctx is done.
+func Open(ctx context.Context, r format.Range) (*File, error) {
+	fsys, err := storage.For(r.Path)
+	if err != nil {
+		return nil, err
+	}
+	reader, err := fsys.Open(ctx, r.Path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w: %s is gone, or is a link to nothing", ErrChanged, r.Path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	file := &File{ctx: ctx, planned: r, reader: reader}
+	if err := file.checkUnchanged(); err != nil {
+		reader.Close()
+		return nil, err
+	}
+	return file, nil
+}
+
+// ReadAt implements io.ReaderAt. A file that has shrunk gives ErrChanged, not io.EOF.
+func (f *File) ReadAt(p []byte, offset int64) (int, error) {
+	if f.ctx.Err() != nil {
+		return 0, context.Cause(f.ctx)
+	}
+	n, err := f.reader.ReadAt(p, offset)
+	f.read.Add(int64(n))
+	if errors.Is(err, io.EOF) && offset+int64(n) < f.planned.FileSize {
+		err = fmt.Errorf("%w: %s has shrunk", ErrChanged, f.planned.Path)
+	}
+	return n, err
+}
+
+// BytesRead is how many stored bytes have been read so far. It can pass the
+// range's length, since a record may end beyond its range.
+func (f *File) BytesRead() int64 { return f.read.Load() }
+
+// Close fails with ErrChanged if the file changed while it was open, in which
+// case what was read cannot be trusted.
+func (f *File) Close() error { return errors.Join(f.checkUnchanged(), f.reader.Close()) }
+
+func (f *File) checkUnchanged() error {
+	now, err := f.reader.Stat()
+	switch {
+	case err != nil:
+		return err
+	case now.Size != f.planned.FileSize:
+		return fmt.Errorf("%w: %s had %d bytes and now has %d", ErrChanged, f.planned.Path, f.planned.FileSize, now.Size)
+	case now.Version != f.planned.FileVersion:
+		return fmt.Errorf("%w: %s was modified", ErrChanged, f.planned.Path)
+	}
+	return nil
+}

@@ -1,0 +1,113 @@
+package input
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/weftmr/weft/api/mrpb"
+	"github.com/weftmr/weft/internal/storage"
+	"github.com/weftmr/weft/mrruntime/format"
+	"github.com/weftmr/weft/mrruntime/settings"
+)
+
+const (
+	// minAutoSplitBytes is about where starting a task stops mattering.
+	minAutoSplitBytes = 4 << 20
+	// A map-only job is planned as if for these slots and this memory.
+	nominalSlots       = 16
+	nominalMemoryBytes = 512 << 20
+)
+
+// AutoSplitSize returns a split size that gives every slot the same number of
+// tasks. A split is at most a quarter of a task's memory, so that its output
+// and the index of that normally fit a sort buffer of half.
+func AutoSplitSize(totalBytes int64, slots int, taskMemoryBytes int64) int64 {
+	largest := max(taskMemoryBytes/4, minAutoSplitBytes)
+	perSlot := divideUp(totalBytes, int64(max(slots, 1)))
+	waves := max(divideUp(perSlot, largest), 1)
+	return max(divideUp(perSlot, waves), minAutoSplitBytes)
+}
+
+// MapOnlySplitSize is AutoSplitSize for a job whose splits become its part
+// files, which must not depend on where it runs.
+func MapOnlySplitSize(totalBytes int64) int64 {
+	return AutoSplitSize(totalBytes, nominalSlots, nominalMemoryBytes)
+}
+
+func divideUp(a, b int64) int64 { return (a + b - 1) / b }
+
+// TotalSize adds up the files' sizes.
+func TotalSize(files []storage.File) (bytes int64) {
+	for _, file := range files {
+		bytes += file.Size
+	}
+	return bytes
+}
+
+// Split plans the map tasks of a format.Input. The split size is automaticSize
+// unless conf sets one.
+func Split(ctx context.Context, in any, files []storage.File, automaticSize int64, conf settings.Conf) ([][]format.Range, error) {
+	size := automaticSize
+	if set := settings.SplitMaxSize.Get(conf); set != settings.Automatic {
+		size = int64(set)
+	}
+	request := format.SplitRequest{
+		Size:    max(size, int64(settings.SplitMinSize.Get(conf)), 1),
+		Conf:    conf,
+		Inspect: func(r format.Range, read func(*format.Source) error) error { return inspect(ctx, r, conf, read) },
+	}
+	for _, file := range files {
+		request.Files = append(request.Files, format.Range{
+			Path: file.Path, Length: file.Size, FileSize: file.Size, FileVersion: file.Version,
+		})
+	}
+	plan := request.Cut
+	if splitter, ok := in.(format.Splitter); ok {
+		plan = func() ([][]format.Range, error) { return splitter.Split(ctx, request) }
+	}
+	splits, err := plan()
+	if len(splits) > format.MaxSplits {
+		return nil, format.ErrTooManySplits
+	}
+	return splits, err
+}
+
+func inspect(ctx context.Context, r format.Range, conf settings.Conf, read func(*format.Source) error) error {
+	file, err := Open(ctx, r)
+	if err != nil {
+		return err
+	}
+	source := &format.Source{
+		Range: r, Context: ctx, Conf: conf, File: file,
+		MaxRecordBytes: settings.MaxRecordBytes.Get(conf),
+		Skip:           func(_ []byte, cause error) error { return cause },
+	}
+	if err = read(source); err != nil {
+		err = fmt.Errorf("%s at byte %d: %w", r.Path, source.Offset, err)
+	}
+	return errors.Join(file.Close(), err)
+}
+
+// Splittable reports whether a format.Input can read any part of a range, and
+// not only the whole as planned. Only then may it be sampled from the middle.
+func Splittable(in any, r format.Range) bool {
+	_, plansItsOwn := in.(format.Splitter)
+	return !plansItsOwn && !r.Compressed()
+}
+
+// ToProto returns the wire form of a range of the named input.
+func ToProto(inputName string, r format.Range) *mrpb.Range {
+	return &mrpb.Range{
+		Input: inputName, Path: r.Path, Start: r.Start, Length: r.Length,
+		FileSize: r.FileSize, FileVersion: r.FileVersion, Custom: r.Custom,
+	}
+}
+
+// FromProto is the inverse of ToProto.
+func FromProto(r *mrpb.Range) format.Range {
+	return format.Range{
+		Path: r.Path, Start: r.Start, Length: r.Length,
+		FileSize: r.FileSize, FileVersion: r.FileVersion, Custom: r.Custom,
+	}
+}
