@@ -8,7 +8,7 @@ type Resources struct {
 
 // Cluster describes a cluster as its leader sees it.
 type Cluster struct {
-	// Leader is the leading member's ID.
+	// Leader is the leading member's address.
 	Leader string `json:"leader"`
 	// Nodes counts those that take work, and Capacity is theirs.
 	Nodes    int       `json:"nodes"`
@@ -41,8 +41,7 @@ type NodeList struct {
 
 // Member is a ResourceManager in the Raft group.
 type Member struct {
-	ID string `json:"id"`
-	// Address is the HOST:PORT of its RPC port.
+	// Address is the HOST:PORT of its RPC port, and also its name.
 	Address string `json:"address"`
 	Leader  bool   `json:"leader,omitempty"`
 }

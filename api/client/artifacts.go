@@ -55,29 +55,31 @@ func (c *Client) upload(ctx context.Context, path string) (api.File, error) {
 	if err != nil {
 		return api.File{}, fmt.Errorf("uploading %s: %w", path, err)
 	}
-	return api.File{Name: filepath.Base(path), SHA256: sha, Executable: info.Mode()&0o100 != 0}, nil
+	return api.File{SHA256: sha, Executable: info.Mode()&0o100 != 0}, nil
 }
 
-// uploadAll takes PATH or PATH#NAME. A file whose own name holds "#" is taken whole.
-func (c *Client) uploadAll(ctx context.Context, paths []string) ([]api.File, error) {
+func (c *Client) uploadAll(ctx context.Context, texts []string) ([]api.File, error) {
 	var files []api.File
-	for _, path := range paths {
-		name := ""
-		if _, err := os.Stat(path); err != nil {
-			if mark := strings.LastIndexByte(path, '#'); mark >= 0 {
-				path, name = path[:mark], path[mark+1:]
-			}
-		}
+	for _, text := range texts {
+		path, name := SplitFileName(text)
 		file, err := c.upload(ctx, path)
 		if err != nil {
 			return nil, err
 		}
-		if name != "" {
-			file.Name = name
-		}
+		file.Name = name
 		files = append(files, file)
 	}
 	return files, nil
+}
+
+// SplitFileName reads PATH or PATH#NAME. The name defaults to the file's own,
+// and an existing file whose name holds "#" is taken whole.
+func SplitFileName(text string) (path, name string) {
+	mark := strings.LastIndexByte(text, '#')
+	if _, err := os.Stat(text); err == nil || mark < 0 {
+		return text, filepath.Base(text)
+	}
+	return text[:mark], text[mark+1:]
 }
 
 // Download writes an artifact to w, and fails at its end if it is corrupt.

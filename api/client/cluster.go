@@ -38,18 +38,18 @@ func (c *Client) Members(ctx context.Context) ([]api.Member, error) {
 }
 
 // AddMember makes the ResourceManager at this RPC address a voter.
-func (c *Client) AddMember(ctx context.Context, id, address string) error {
+func (c *Client) AddMember(ctx context.Context, address string) error {
 	return c.do(ctx, &call{
 		method: http.MethodPost,
 		path:   "/members",
 		header: http.Header{"Content-Type": {"application/json"}},
-		body:   jsonBody(api.Member{ID: id, Address: address}),
+		body:   jsonBody(api.Member{Address: address}),
 	})
 }
 
-// RemoveMember takes a ResourceManager out of the Raft group.
-func (c *Client) RemoveMember(ctx context.Context, id string) error {
-	return c.do(ctx, &call{method: http.MethodDelete, path: "/members/" + url.PathEscape(id)})
+// RemoveMember takes the ResourceManager at this RPC address out of the Raft group.
+func (c *Client) RemoveMember(ctx context.Context, address string) error {
+	return c.do(ctx, &call{method: http.MethodDelete, path: "/members/" + url.PathEscape(address)})
 }
 
 // Backup writes a snapshot of the ResourceManagers' state to w.

@@ -56,7 +56,7 @@ func (c *Client) Submit(ctx context.Context, request Request) (*api.Job, error) 
 	if strings.ContainsFunc(request.Key, unicode.IsControl) {
 		return nil, refused(fmt.Errorf("the key %q holds a control character", request.Key))
 	}
-	submission, err := request.submission()
+	submission, err := request.Submission()
 	if err != nil {
 		return nil, refused(err)
 	}
@@ -84,8 +84,8 @@ func (c *Client) Submit(ctx context.Context, request Request) (*api.Job, error) 
 	})
 }
 
-// submission holds all of the request but its artifacts.
-func (r *Request) submission() (*api.Submission, error) {
+// Submission holds all of the request but its artifacts.
+func (r *Request) Submission() (*api.Submission, error) {
 	dir, err := os.Getwd()
 	if err != nil {
 		return nil, err
