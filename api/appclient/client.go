@@ -108,7 +108,8 @@ func (c *Client) Next(ctx context.Context) (*platformpb.MasterEvent, error) {
 // so lower them before a Release that is not to be made up for.
 func (c *Client) SetDemand(demand *platformpb.Demand) { c.ledger.setDemand(demand) }
 
-// Launch starts a command in a granted container. A failure arrives as its exit.
+// Launch starts a command in a granted container. A failure arrives as its exit,
+// and so does a launch that a failover overtakes: the grant is then LOST.
 func (c *Client) Launch(containerID string, spec *platformpb.LaunchSpec) {
 	c.ledger.launch(containerID, spec)
 }
@@ -148,11 +149,14 @@ func (c *Client) Commit(ctx context.Context, decision string) error {
 	return err
 }
 
-// Finish fixes the outcome. The cluster then stops every container, this one
-// included, so ErrSuperseded may also mean that the call has had its effect.
+// Finish fixes the outcome, unless a kill or a newer attempt came first. The
+// AppMaster must then exit at once; the cluster stops its other containers.
 func (c *Client) Finish(ctx context.Context, outcome platformpb.Outcome, diagnostics string) error {
 	request := &platformpb.FinishRequest{Outcome: outcome, Diagnostics: strings.ToValidUTF8(diagnostics, "\uFFFD")}
 	_, err := unary(ctx, c, platformpb.MasterServiceClient.Finish, request)
+	if errors.Is(err, ErrSuperseded) {
+		return nil // The call's own effect may overtake its reply.
+	}
 	return err
 }
 

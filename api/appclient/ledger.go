@@ -7,7 +7,7 @@ import (
 )
 
 // ledger is all that the AppMaster has said and been told. A leader may have
-// heard any part of it or none, so each new stream is told everything.
+// heard any part of it or none, so each new stream starts from the whole of it.
 type ledger struct {
 	// changed wakes the sender, and received the caller of Next.
 	changed, received signal
@@ -25,8 +25,7 @@ type ledger struct {
 
 type grant struct {
 	container *platformpb.Container
-	// wish is the container's launch or, overriding that, its release.
-	wish *platformpb.MasterMessage
+	released  bool
 }
 
 type signal chan struct{}
@@ -53,6 +52,8 @@ func (l *ledger) sayLocked(message *platformpb.MasterMessage) {
 	l.changed.raise()
 }
 
+// startOver repeats no launch: a hello voids the grants whose launch did not
+// arrive, and their exits say so.
 func (l *ledger) startOver() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -62,10 +63,14 @@ func (l *ledger) startOver() {
 	l.sayLocked(&platformpb.MasterMessage{Body: &platformpb.MasterMessage_Demand{Demand: l.demand}})
 	for _, held := range l.held {
 		hello.Containers = append(hello.Containers, held.container)
-		if held.wish != nil {
-			l.sayLocked(held.wish)
+		if held.released {
+			l.sayReleaseLocked(held.container.Id)
 		}
 	}
+}
+
+func (l *ledger) sayReleaseLocked(id string) {
+	l.sayLocked(&platformpb.MasterMessage{Body: &platformpb.MasterMessage_Release{Release: id}})
 }
 
 func (l *ledger) takeUnsent() []*platformpb.MasterMessage {
@@ -89,18 +94,17 @@ func (l *ledger) setDemand(demand *platformpb.Demand) {
 func (l *ledger) launch(id string, spec *platformpb.LaunchSpec) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if held := l.held[id]; held != nil && held.wish == nil {
-		held.wish = &platformpb.MasterMessage{Body: &platformpb.MasterMessage_Launch{Launch: &platformpb.Launch{ContainerId: id, Spec: spec}}}
-		l.sayLocked(held.wish)
+	if held := l.held[id]; held != nil && !held.released {
+		l.sayLocked(&platformpb.MasterMessage{Body: &platformpb.MasterMessage_Launch{Launch: &platformpb.Launch{ContainerId: id, Spec: spec}}})
 	}
 }
 
 func (l *ledger) release(id string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if held := l.held[id]; held != nil && held.wish.GetRelease() == "" {
-		held.wish = &platformpb.MasterMessage{Body: &platformpb.MasterMessage_Release{Release: id}}
-		l.sayLocked(held.wish)
+	if held := l.held[id]; held != nil && !held.released {
+		held.released = true
+		l.sayReleaseLocked(id)
 	}
 }
 
