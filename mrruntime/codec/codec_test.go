@@ -141,6 +141,20 @@ func TestEveryKindSurvivesAsKeyAndValue(t *testing.T) {
 	}
 }
 
+func TestValuesKeepNilApartFromEmpty(t *testing.T) {
+	type lists struct {
+		Bytes []byte
+		Ints  []int
+		Map   map[int]int
+	}
+	c := coder(t, Value[lists])
+	for _, want := range []lists{{}, {[]byte{}, []int{}, map[int]int{}}} {
+		if got := c.Decode(c.Encode(want)); !reflect.DeepEqual(got, want) {
+			t.Errorf("got %#v, want %#v", got, want)
+		}
+	}
+}
+
 func TestTimes(t *testing.T) {
 	noon := time.Date(2026, 1, 2, 12, 0, 0, 0, time.FixedZone("", 5*3600+1800))
 	keys, values := coder(t, Key[time.Time]), coder(t, Value[time.Time])

@@ -128,8 +128,27 @@ func (c *compiler) pointerLayout(typ reflect.Type) (*layout, error) {
 	}, err
 }
 
-// mapLayout sorts the entries, so that equal maps have equal bytes. It decodes
-// a nil map as an empty one, which can be added to.
+// keepingNil tells a nil slice or map from an empty one. As keys they are equal.
+func keepingNil(typ reflect.Type, l *layout) *layout {
+	return &layout{
+		append: func(dst []byte, p unsafe.Pointer) ([]byte, error) {
+			if *(*unsafe.Pointer)(p) == nil {
+				return append(dst, markEnd), nil
+			}
+			return l.append(append(dst, markMore), p)
+		},
+		decode: func(r *reader, p unsafe.Pointer) {
+			if !r.more() {
+				return
+			}
+			if l.decode(r, p); *(*unsafe.Pointer)(p) == nil {
+				reflect.NewAt(typ, p).Elem().Set(reflect.MakeSlice(typ, 0, 0))
+			}
+		},
+	}
+}
+
+// mapLayout sorts the entries, so that equal maps have equal bytes.
 func (c *compiler) mapLayout(typ reflect.Type) (*layout, error) {
 	entryType := reflect.StructOf([]reflect.StructField{{Name: "Key", Type: typ.Key()}, {Name: "Value", Type: typ.Elem()}})
 	entry, err := c.compile(entryType)

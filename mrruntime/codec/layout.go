@@ -42,6 +42,9 @@ func (c *compiler) compile(typ reflect.Type) (*layout, error) {
 	if err != nil {
 		return nil, err
 	}
+	if kind := typ.Kind(); !c.ordered && !l.marshals && (kind == reflect.Slice || kind == reflect.Map) {
+		l = keepingNil(typ, l)
+	}
 	l.typ = typ
 	if l.skip == nil {
 		l.skip = func(r *reader) { l.decode(r, reflect.New(typ).UnsafePointer()) }
