@@ -1,0 +1,124 @@
+package taskhost
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/weftmr/weft/api"
+	"github.com/weftmr/weft/api/mrpb"
+	"github.com/weftmr/weft/mrruntime/plugin"
+	"github.com/weftmr/weft/mrruntime/program"
+)
+
+// hostMemoryMB is kept back from an attempt for the process that hosts it.
+const hostMemoryMB = 24
+
+// Runner runs a job's code in the current container, as a fresh child process
+// for each plan and each attempt.
+type Runner struct {
+	env      *api.ContainerEnv
+	memoryMB int64
+	// command lacks a Log and a TMPDIR, which each child has of its own.
+	command plugin.Command
+	jobEnv  map[string]string
+}
+
+// NewRunner expects the job's artifacts in the working directory.
+func NewRunner(env *api.ContainerEnv, spec *mrpb.JobSpec) (*Runner, error) {
+	memoryMB, err := strconv.ParseInt(env.MemoryMB, 10, 64)
+	if err != nil {
+		return nil, fmt.Errorf("the container's memory: %w", err)
+	}
+	workDir, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	command := plugin.Command{Path: filepath.Join(workDir, ProgramFile), Dir: workDir}
+	if spec.Builtin != "" {
+		command.Args = []string{"plugin", spec.Builtin}
+		if command.Path, err = os.Executable(); err != nil {
+			return nil, err
+		}
+	}
+	// The NodeManager decides what a container inherits. Weft's own variables,
+	// the credentials among them, stop here.
+	command.Env = slices.DeleteFunc(os.Environ(), func(pair string) bool { return strings.HasPrefix(pair, "WEFT_") })
+	return &Runner{env: env, memoryMB: memoryMB, command: command, jobEnv: spec.Env}, nil
+}
+
+// MemoryMB is the size of the container.
+func (r *Runner) MemoryMB() int64 { return r.memoryMB }
+
+// Plan plans one step, logging to plan-STEP.log with steps counted from 1.
+func (r *Runner) Plan(ctx context.Context, request *mrpb.PlanRequest) (*mrpb.Plan, error) {
+	child, err := r.prepare(fmt.Sprintf("plan-%d", request.Step+1))
+	if err != nil {
+		return nil, err
+	}
+	defer child.cleanUp()
+	return child.Plan(ctx, request)
+}
+
+// Run fills in the attempt's Site and runs it, logging to ATTEMPT_ID.log. Its
+// errors are those of plugin.Command's Run.
+func (r *Runner) Run(ctx context.Context, attempt *mrpb.Attempt, umbilical program.Umbilical) (*mrpb.Result, error) {
+	child, err := r.prepare(attempt.Id)
+	if err != nil {
+		message := fmt.Sprintf("node %s could not prepare for the attempt: %v", r.env.NodeID, err)
+		return &mrpb.Result{Failure: &mrpb.Failure{Message: message}}, nil
+	}
+	defer child.cleanUp()
+	attempt.MemoryMb = min(attempt.MemoryMb, r.memoryMB-hostMemoryMB)
+	attempt.Site = &mrpb.Site{
+		NodeId:             r.env.NodeID,
+		NodeUrl:            r.env.NodeURL,
+		JobDir:             r.env.ApplicationDir,
+		TempDir:            child.tempDir,
+		WorkDir:            child.Dir,
+		Token:              r.env.Token,
+		ClusterCertificate: r.env.Certificate,
+	}
+	// The attempt has begun, however long its process takes to say so.
+	umbilical.Report(new(mrpb.Progress))
+	return child.Run(ctx, attempt, umbilical)
+}
+
+type child struct {
+	plugin.Command
+	log     *os.File
+	tempDir string
+}
+
+// prepare puts the temporary directory in the working directory, so that it goes
+// with the container if this process is killed. The container's shim caps the log.
+func (r *Runner) prepare(name string) (*child, error) {
+	log, err := os.OpenFile(filepath.Join(r.env.LogDir, name+".log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
+	if err != nil {
+		return nil, err
+	}
+	tempDir, err := os.MkdirTemp(r.command.Dir, ".weft-temp-")
+	if err != nil {
+		log.Close()
+		return nil, err
+	}
+	c := &child{Command: r.command, log: log, tempDir: tempDir}
+	c.Log = log
+	c.Env = append(slices.Clone(c.Env), "TMPDIR="+tempDir)
+	for name, value := range r.jobEnv {
+		c.Env = append(c.Env, name+"="+value)
+	}
+	return c, nil
+}
+
+func (c *child) cleanUp() {
+	c.log.Close()
+	if err := os.RemoveAll(c.tempDir); err != nil {
+		slog.Warn("temporary files stay until the container ends", "error", err)
+	}
+}
