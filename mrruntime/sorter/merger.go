@@ -1,0 +1,187 @@
+package sorter
+
+import (
+	"bytes"
+	"math"
+)
+
+// Merger reads several sorted runs as one.
+//
+// Ties: of records with equal keys, those of an earlier run come first, and
+// those of one run keep their order.
+//
+// Lifetime: Key and Value point into a run's buffer. They are valid until the
+// next call of Next.
+//
+// The runs play a knockout tournament, in which each match remembers its loser.
+// When the winner moves on to its next record, it replays only its own matches:
+// one comparison per level, mostly of prefixes. Every call of Next takes exactly
+// one record from one run, whatever the comparisons say.
+type Merger struct {
+	cursors []cursor
+	// losers is a binary heap's layout from index 1, with cursor i as the leaf
+	// len(cursors)+i. It is nil before the first Next.
+	losers  []contender
+	winner  int
+	current *cursor
+	compare func(a, b []byte) int
+
+	pulse pulse
+	// Counts of records: in all, returned, and returned at the last pulse.
+	total, taken, pulsed int64
+	err                  error
+}
+
+// A cursor is a position in one run. It holds offsets rather than slices, so
+// that moving it writes no pointer.
+type cursor struct {
+	source blockSource
+	block  []byte
+	// The parts of the current record, in block.
+	start, key, value, end int
+}
+
+// A contender is a run with the prefix of its current key. Under a custom
+// order, all prefixes but exhausted are equal.
+type contender struct {
+	prefix prefix
+	run    int
+}
+
+const (
+	// exhausted is greater than the prefix of any key.
+	exhausted prefix = math.MaxUint64
+	// undecided is not whole, and so leaves the order to the keys.
+	undecided prefix = prefixSize + 1
+)
+
+func newMerger(sources []blockSource, records int64, compare func(a, b []byte) int, pulse pulse) *Merger {
+	m := &Merger{cursors: make([]cursor, len(sources)), compare: compare, pulse: pulse, total: records}
+	for i, source := range sources {
+		m.cursors[i].source = source
+	}
+	return m
+}
+
+// Next moves to the next record. It returns false at the end or on an error.
+func (m *Merger) Next() bool {
+	if m.current == nil {
+		return m.start()
+	}
+	best := contender{m.advance(m.current), m.winner}
+	losers := m.losers
+	for node := uint(len(losers)+best.run) / 2; node > 0; node /= 2 {
+		other := losers[node]
+		// The outcome cannot be predicted, so the swap is a mask, not a branch.
+		var swap int
+		if other.prefix < best.prefix {
+			swap = -1
+		}
+		if other.prefix == best.prefix {
+			swap = m.breakTie(other, best)
+		}
+		prefixes, runs := (other.prefix^best.prefix)&prefix(swap), (other.run^best.run)&swap
+		losers[node] = contender{other.prefix ^ prefixes, other.run ^ runs}
+		best = contender{best.prefix ^ prefixes, best.run ^ runs}
+	}
+	return m.crown(best)
+}
+
+// Key is the current record's key.
+func (m *Merger) Key() []byte { return m.current.currentKey() }
+
+// Value is the current record's value.
+func (m *Merger) Value() []byte {
+	c := m.current
+	return c.block[c.value:c.end:c.end]
+}
+
+// Err is what made Next return false, if it was not the end.
+func (m *Merger) Err() error { return m.err }
+
+// Fraction is the share of the records that Next has returned.
+func (m *Merger) Fraction() float64 {
+	if m.total == 0 {
+		return 1
+	}
+	return float64(m.taken) / float64(m.total)
+}
+
+func (m *Merger) encoded() []byte { return m.current.block[m.current.start:m.current.end] }
+
+func (c *cursor) currentKey() []byte { return c.block[c.key:c.value:c.value] }
+
+// start plays the first tournament, unless the merge is already over.
+func (m *Merger) start() bool {
+	if m.losers != nil || len(m.cursors) == 0 {
+		return false
+	}
+	m.losers = make([]contender, len(m.cursors))
+	return m.crown(m.play(1))
+}
+
+// play returns the winner below a node.
+func (m *Merger) play(node int) contender {
+	if run := node - len(m.cursors); run >= 0 {
+		return contender{m.advance(&m.cursors[run]), run}
+	}
+	winner, loser := m.play(2*node), m.play(2*node+1)
+	if loser.prefix < winner.prefix || loser.prefix == winner.prefix && m.breakTie(loser, winner) != 0 {
+		winner, loser = loser, winner
+	}
+	m.losers[node] = loser
+	return winner
+}
+
+func (m *Merger) crown(best contender) bool {
+	if best.prefix == exhausted || m.err != nil {
+		m.current = nil
+		return false
+	}
+	m.winner, m.current = best.run, &m.cursors[best.run]
+	m.taken++
+	return true
+}
+
+// breakTie returns -1 if a comes before b, whose prefix is the same, and else 0.
+func (m *Merger) breakTie(a, b contender) int {
+	order := 0
+	if !a.prefix.whole() && a.prefix != exhausted {
+		first, second := m.cursors[a.run].currentKey(), m.cursors[b.run].currentKey()
+		if m.compare == nil {
+			order = bytes.Compare(first, second)
+		} else {
+			order = m.compare(first, second)
+		}
+	}
+	if order == 0 {
+		order = a.run - b.run
+	}
+	return order >> 63
+}
+
+// advance moves a cursor to its next record, and returns that record's prefix.
+func (m *Merger) advance(c *cursor) prefix {
+	if c.end == len(c.block) && !m.load(c) {
+		return exhausted
+	}
+	start := c.end
+	key, value, end := parseRecord(c.block[start:])
+	c.start, c.key, c.value, c.end = start, start+key, start+value, start+end
+	if m.compare != nil {
+		return undecided
+	}
+	return prefixOf(c.block[c.key:c.value])
+}
+
+func (m *Merger) load(c *cursor) bool {
+	if m.err == nil {
+		m.err = m.pulse(int(m.taken - m.pulsed))
+		m.pulsed = m.taken
+	}
+	if m.err == nil {
+		c.block, m.err = c.source.nextBlock()
+		c.end = 0
+	}
+	return m.err == nil && len(c.block) > 0
+}

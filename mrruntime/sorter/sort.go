@@ -1,0 +1,201 @@
+package sorter
+
+import (
+	"bytes"
+	"math/bits"
+)
+
+const (
+	// maxDigitBits keeps a radix pass's counts and write positions in the cache.
+	maxDigitBits = 11
+	// insertionLimit is the most entries for which a radix pass is not worth it.
+	insertionLimit = 24
+	// maxRefills bounds the work on keys that part from each other only a few
+	// at a time. Beyond it, comparing them is quicker.
+	maxRefills = 24
+	// pulseEntries is the least work that is worth a pulse.
+	pulseEntries = 4096
+)
+
+// An entrySorter sorts the entries of a batch. Every step of it is stable.
+type entrySorter struct {
+	data []byte
+	// spare is at least as long as the entries to sort.
+	spare []entry
+	pulse pulse
+	// err is the pulse's, and cuts the sort short.
+	err error
+}
+
+func (s *entrySorter) sort(entries []entry, compare func(a, b []byte) int) error {
+	if compare == nil {
+		s.radixSort(entries, 0, 0)
+	} else {
+		s.comparisonSort(entries, 0, compare)
+	}
+	return s.err
+}
+
+// stopped is called before work on some entries.
+func (s *entrySorter) stopped(entries []entry) bool {
+	if len(entries) >= pulseEntries && s.err == nil {
+		s.err = s.pulse(0)
+	}
+	return s.err != nil
+}
+
+// key returns an entry's key from depth on.
+func (s *entrySorter) key(e entry, depth int) []byte {
+	record := s.data[e.offset:]
+	key, value, _ := parseRecord(record)
+	return record[key+depth : value]
+}
+
+// radixSort sorts entries whose keys agree before depth, and whose prefixes
+// were taken from there. Each pass splits them by the first bits that vary.
+func (s *entrySorter) radixSort(entries []entry, depth, refills int) {
+	if len(entries) <= insertionLimit {
+		insertionSort(entries)
+		s.sortTies(entries, depth, refills)
+		return
+	}
+	if s.stopped(entries) {
+		return
+	}
+	var varying prefix
+	for i := range entries {
+		varying |= entries[i].prefix ^ entries[0].prefix
+	}
+	if varying == 0 {
+		s.sortDeeper(entries, depth, refills)
+		return
+	}
+	width := min(bits.Len(uint(len(entries))), maxDigitBits)
+	shift := max(bits.Len64(uint64(varying))-width, 0)
+	s.distribute(entries, uint(shift), uint(width), depth, refills)
+}
+
+// distribute sorts entries into buckets by one digit, and then sorts each bucket.
+func (s *entrySorter) distribute(entries []entry, shift, width uint, depth, refills int) {
+	var table [1 << maxDigitBits]uint32
+	mask := prefix(1<<width-1) % prefix(len(table))
+	shift %= 64 // spares the loops a check
+	for i := range entries {
+		table[entries[i].prefix>>shift&mask]++
+	}
+	buckets := table[:mask+1]
+	countsToStarts(buckets)
+	spare := s.spare[:len(entries)]
+	for _, e := range entries {
+		next := &table[e.prefix>>shift&mask]
+		spare[*next] = e
+		*next++
+	}
+	copy(entries, spare)
+
+	// Small buckets that lie side by side are finished together.
+	var small, start uint32
+	for _, end := range buckets {
+		if end-start > insertionLimit {
+			insertionSort(entries[small:start])
+			s.sortTies(entries[small:start], depth, refills)
+			s.radixSort(entries[start:end], depth, refills)
+			small = end
+		}
+		start = end
+	}
+	insertionSort(entries[small:])
+	s.sortTies(entries[small:], depth, refills)
+}
+
+func insertionSort(entries []entry) {
+	for i := 1; i < len(entries); i++ {
+		e, j := entries[i], i
+		for ; j > 0 && entries[j-1].prefix > e.prefix; j-- {
+			entries[j] = entries[j-1]
+		}
+		entries[j] = e
+	}
+}
+
+// sortTies finishes entries that are in the order of their prefixes.
+func (s *entrySorter) sortTies(entries []entry, depth, refills int) {
+	for start := 0; start < len(entries); {
+		end := start + 1
+		for end < len(entries) && entries[end].prefix == entries[start].prefix {
+			end++
+		}
+		if end-start > 1 {
+			s.sortDeeper(entries[start:end], depth, refills)
+		}
+		start = end
+	}
+}
+
+// sortDeeper sorts entries with one prefix by what follows it. It refills
+// their prefixes from the first byte at which any two keys differ.
+func (s *entrySorter) sortDeeper(entries []entry, depth, refills int) {
+	if entries[0].prefix.whole() {
+		return
+	}
+	depth += prefixSize
+	if refills == maxRefills {
+		s.comparisonSort(entries, depth, bytes.Compare)
+		return
+	}
+	shared := s.key(entries[0], depth)
+	for i := 1; i < len(entries) && len(shared) > 0; i++ {
+		shared = shared[:sharedLength(shared, s.key(entries[i], depth))]
+	}
+	depth += len(shared)
+	for i := range entries {
+		entries[i].prefix = prefixOf(s.key(entries[i], depth))
+	}
+	s.radixSort(entries, depth, refills+1)
+}
+
+// comparisonSort orders entries by their keys from depth on. It has no use for
+// prefixes, so it keeps each key's bounds in their place.
+func (s *entrySorter) comparisonSort(entries []entry, depth int, compare func(a, b []byte) int) {
+	for i, e := range entries {
+		key, value, _ := parseRecord(s.data[e.offset:])
+		entries[i].prefix = prefix(int(e.offset)+key+depth)<<32 | prefix(int(e.offset)+value)
+	}
+	s.mergeSort(entries, compare)
+}
+
+func (s *entrySorter) boundedKey(e entry) []byte {
+	return s.data[e.prefix>>32 : uint32(e.prefix) : uint32(e.prefix)]
+}
+
+// mergeSort makes few comparisons, and no answer to them can make it drop an
+// entry or run longer.
+func (s *entrySorter) mergeSort(entries []entry, compare func(a, b []byte) int) {
+	if len(entries) < 2 {
+		return
+	}
+	middle := len(entries) / 2
+	s.mergeSort(entries[:middle], compare)
+	s.mergeSort(entries[middle:], compare)
+	if s.stopped(entries) {
+		return
+	}
+	// Sorted input is common enough to look for, where the look costs little.
+	if len(entries) > insertionLimit && compare(s.boundedKey(entries[middle-1]), s.boundedKey(entries[middle])) <= 0 {
+		return
+	}
+	left, right := s.spare[:copy(s.spare, entries[:middle])], entries[middle:]
+	out := 0
+	for ; len(left) > 0 && len(right) > 0; out++ {
+		if out%touchCount == 0 && len(entries) >= pulseEntries {
+			touch(s.data, left[:min(touchCount, len(left))])
+			touch(s.data, right[:min(touchCount, len(right))])
+		}
+		if compare(s.boundedKey(left[0]), s.boundedKey(right[0])) <= 0 {
+			entries[out], left = left[0], left[1:]
+		} else {
+			entries[out], right = right[0], right[1:]
+		}
+	}
+	copy(entries[out:], left)
+}
