@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
-	"debug/buildinfo"
 	"errors"
 	"fmt"
 	"io"
@@ -14,27 +13,19 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/weftmr/weft/internal/lockfile"
+	"github.com/weftmr/weft/mrruntime/plugin"
 )
-
-const (
-	sdkModule = "github.com/weftmr/weft"
-	// keepBuilds is how long an unused build stays, to spare the next run a link.
-	keepBuilds = 7 * 24 * time.Hour
-)
-
-// Platform is where a binary runs, in Go's terms.
-type Platform struct{ OS, Arch string }
 
 // ThisMachine is the platform of this process.
-var ThisMachine = Platform{runtime.GOOS, runtime.GOARCH}
+const ThisMachine = runtime.GOOS + "/" + runtime.GOARCH
 
-func (p Platform) String() string { return p.OS + "/" + p.Arch }
+// keepBuilds is how long an unused build stays, to spare the next run a link.
+const keepBuilds = 7 * 24 * time.Hour
 
 // Binary is a job's program. No other run rebuilds it until it is closed.
 type Binary struct {
@@ -42,9 +33,9 @@ type Binary struct {
 	io.Closer
 }
 
-// Open checks that the file at path is a job for the platform. A directory is
-// first built, somewhere under buildsDir.
-func Open(ctx context.Context, path string, platform Platform, buildsDir string) (*Binary, error) {
+// Open checks that the file at path is a job for the platform, such as
+// "linux/amd64". A directory is first built, somewhere under buildsDir.
+func Open(ctx context.Context, path, platform, buildsDir string) (*Binary, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
@@ -66,16 +57,16 @@ func Open(ctx context.Context, path string, platform Platform, buildsDir string)
 	}
 	if err := check(path, platform); err != nil {
 		file.Close()
-		return nil, fmt.Errorf("%s is not a job for this run: %w", path, err)
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return &Binary{path, file}, nil
 }
 
 // build keeps one output for each directory and platform, so that the go
 // command finds an unchanged job up to date.
-func build(ctx context.Context, dir string, platform Platform, buildsDir string) (*Binary, error) {
+func build(ctx context.Context, dir, platform, buildsDir string) (*Binary, error) {
 	removeUnused(buildsDir)
-	key := sha256.Sum256([]byte(platform.String() + dir))
+	key := sha256.Sum256([]byte(platform + dir))
 	home := filepath.Join(buildsDir, fmt.Sprintf("%x", key[:8]))
 	lock, err := lockfile.Wait(home + ".lock")
 	if err != nil {
@@ -88,15 +79,15 @@ func build(ctx context.Context, dir string, platform Platform, buildsDir string)
 	}
 	if err := check(binary.Path, platform); err != nil {
 		binary.Close()
-		return nil, fmt.Errorf("%s is not a job: %w", dir, err)
+		return nil, fmt.Errorf("%s: %w", dir, err)
 	}
 	return binary, nil
 }
 
-func compile(ctx context.Context, dir string, platform Platform, output string) error {
+func compile(ctx context.Context, dir, platform, output string) error {
 	cmd := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-ldflags=-s", "-o", output, ".")
 	cmd.Dir = dir
-	cmd.Env = append(cmd.Environ(), "CGO_ENABLED=0", "GOOS="+platform.OS, "GOARCH="+platform.Arch)
+	cmd.Env = append(cmd.Environ(), buildEnv(platform)...)
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	messages, err := cmd.CombinedOutput()
 	switch {
@@ -110,25 +101,18 @@ func compile(ctx context.Context, dir string, platform Platform, output string) 
 	return err
 }
 
-func check(path string, platform Platform) error {
-	info, err := buildinfo.ReadFile(path)
-	if err != nil || !slices.ContainsFunc(append(info.Deps, &info.Main), func(m *debug.Module) bool { return m.Path == sdkModule }) {
-		return errors.New("a job is a Go program (package main) that calls mr.Main")
+func check(path, platform string) error {
+	built, err := plugin.Platform(path)
+	if err == nil && built != platform {
+		return fmt.Errorf("it was built for %s, and the tasks run on %s: build it with %s",
+			built, platform, strings.Join(buildEnv(platform), " "))
 	}
-	var built Platform
-	for _, setting := range info.Settings {
-		switch setting.Key {
-		case "GOOS":
-			built.OS = setting.Value
-		case "GOARCH":
-			built.Arch = setting.Value
-		}
-	}
-	if built != platform {
-		return fmt.Errorf("it was built for %s, and the tasks run on %s: build it with CGO_ENABLED=0 GOOS=%s GOARCH=%s",
-			built, platform, platform.OS, platform.Arch)
-	}
-	return nil
+	return err
+}
+
+func buildEnv(platform string) []string {
+	system, arch, _ := strings.Cut(platform, "/")
+	return []string{"CGO_ENABLED=0", "GOOS=" + system, "GOARCH=" + arch}
 }
 
 // removeUnused relies on the go command touching an output that is up to date.

@@ -5,115 +5,110 @@ package jobflags
 import (
 	"errors"
 	"fmt"
-	"strconv"
+	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/pflag"
 
+	"github.com/weftmr/weft/api"
+	"github.com/weftmr/weft/api/client"
 	"github.com/weftmr/weft/mrruntime/settings"
 )
 
-// Job is what the flags ask for. Every path on this machine is absolute.
-type Job struct {
-	Name      string
-	Inputs    []Input
-	Output    string
-	Overwrite bool
-	// Conf includes the number of reducers.
-	Conf  settings.Conf
-	Env   map[string]string
-	Files []SideFile
-	// Timeout is zero for none.
-	Timeout time.Duration
-}
-
-// Input is a file, directory or glob. Its name, if any, picks the mapper.
-type Input struct{ Name, Path string }
-
 // Flags holds the flags as they were typed.
 type Flags struct {
-	// JSON asks for the finished job on stdout.
+	// JSON asks for the job on stdout.
 	JSON bool
 
-	name, output, reducers string
-	inputs, namedInputs    []string
-	conf, env              []string
-	files, archives        []string
-	overwrite              bool
-	timeout                time.Duration
+	set *pflag.FlagSet
+	// plain holds the values that need no parsing.
+	plain                  client.Request
+	reducers               string
+	namedInputs, conf, env []string
 }
 
 // Register adds the flags to a set. They are arrays, not pflag's slices, which
 // would split values at commas.
-func Register(set *pflag.FlagSet) *Flags {
-	f := new(Flags)
-	set.SortFlags = false
-	set.StringArrayVarP(&f.inputs, "input", "i", nil, "read this `PATH`: a file, directory or glob (repeatable)")
+func Register(parent *pflag.FlagSet) *Flags {
+	set := pflag.NewFlagSet("job", pflag.ContinueOnError)
+	f := &Flags{set: set}
+	set.StringArrayVarP(&f.plain.Inputs, "input", "i", nil, "read this `PATH`: a file, directory or glob (repeatable)")
 	set.StringArrayVarP(&f.namedInputs, "named-input", "I", nil, "read `NAME=PATH` with the job's mapper of that name (repeatable)")
-	set.StringVarP(&f.output, "output", "o", "", "write to this `DIR`, which must not exist yet")
-	set.BoolVar(&f.overwrite, "overwrite", false, "replace an earlier job's output, once every task has succeeded")
+	set.StringVarP(&f.plain.Output, "output", "o", "", "write to this `DIR`, which must not exist yet")
+	set.BoolVar(&f.plain.Overwrite, "overwrite", false, "replace an earlier job's output, once every task has succeeded")
 	set.StringVarP(&f.reducers, "reducers", "r", "", "run `N` reducers: a number, or auto (default: the job's choice)")
 	set.StringArrayVarP(&f.conf, "define", "D", nil, "set `KEY=VALUE`: a setting or one of the job's parameters (repeatable)")
-	set.StringArrayVar(&f.files, "file", nil, "give every task this `FILE[#NAME]` (repeatable)")
-	set.StringArrayVar(&f.archives, "archive", nil, "give every task this zip or tar `FILE[#NAME]`, unpacked (repeatable)")
+	set.StringArrayVar(&f.plain.Files, "file", nil, "give every task this `FILE[#NAME]` (repeatable)")
+	set.StringArrayVar(&f.plain.Archives, "archive", nil, "give every task this zip or tar `FILE[#NAME]`, unpacked (repeatable)")
 	set.StringArrayVar(&f.env, "env", nil, "put `NAME=VALUE` in every task's environment (repeatable)")
-	set.StringVar(&f.name, "name", "", "call the job `NAME`")
-	set.DurationVar(&f.timeout, "timeout", 0, "stop the job if it has not ended after this `DURATION`, such as 90s or 2h")
+	set.StringVar(&f.plain.Name, "name", "", "call the job `NAME`")
+	set.DurationVar(&f.plain.Timeout, "timeout", 0, "stop the job if it has not ended after this `DURATION`, such as 90s or 2h")
 	set.BoolVar(&f.JSON, "json", false, "print the job as JSON on stdout")
+	set.SortFlags, parent.SortFlags = false, false
+	parent.AddFlagSet(set)
 	return f
 }
 
-// Job checks the parsed flags, and reports everything that is wrong with them.
-func (f *Flags) Job() (*Job, error) {
-	job := &Job{Name: f.name, Overwrite: f.overwrite, Timeout: f.timeout}
-	var inputsErr, outputErr, confErr, envErr, filesErr, timeoutErr error
-	job.Inputs, inputsErr = f.allInputs()
-	if f.output == "" {
+// Request checks the parsed flags, and reports everything that is wrong with
+// them. The number of reducers is among the request's settings.
+func (f *Flags) Request() (client.Request, error) {
+	request := f.plain
+	var inputsErr, outputErr, confErr, envErr, timeoutErr error
+	request.NamedInputs, inputsErr = f.inputs()
+	if request.Output == "" {
 		outputErr = errors.New("the job needs an output directory: add -o DIR")
-	} else {
-		job.Output, outputErr = Absolute(f.output)
 	}
-	job.Conf, confErr = f.settings()
-	job.Env, envErr = pairs("--env", "NAME=VALUE", f.env)
-	job.Files, filesErr = sideFiles(f.files, f.archives)
-	if f.timeout < 0 {
-		timeoutErr = fmt.Errorf("--timeout is %v, but it cannot be negative", f.timeout)
+	request.Conf, confErr = f.settings()
+	request.Env, envErr = Pairs("--env", "NAME=VALUE", f.env)
+	if request.Timeout < 0 {
+		timeoutErr = fmt.Errorf("--timeout is %v, but it cannot be negative", request.Timeout)
 	}
-	return job, errors.Join(inputsErr, outputErr, confErr, envErr, filesErr, timeoutErr)
+	return request, errors.Join(inputsErr, outputErr, confErr, envErr, timeoutErr)
 }
 
-func (f *Flags) allInputs() ([]Input, error) {
-	var inputs []Input
-	for _, path := range f.inputs {
-		inputs = append(inputs, Input{Path: path})
-	}
+// Args spells the flags that were given, for handing them to a job's binary.
+func (f *Flags) Args() []string {
+	var args []string
+	f.set.VisitAll(func(flag *pflag.Flag) {
+		if !flag.Changed {
+			return
+		}
+		values := []string{flag.Value.String()}
+		if repeated, ok := flag.Value.(pflag.SliceValue); ok {
+			values = repeated.GetSlice()
+		}
+		for _, value := range values {
+			args = append(args, "--"+flag.Name+"="+value)
+		}
+	})
+	return args
+}
+
+// inputs checks all inputs and returns the named ones.
+func (f *Flags) inputs() ([]api.Input, error) {
+	var named []api.Input
+	// An empty path is most likely an unset shell variable.
+	empty := slices.Contains(f.plain.Inputs, "")
 	for _, text := range f.namedInputs {
 		name, path, err := pair("-I", "NAME=PATH", text)
 		if err != nil {
 			return nil, err
 		}
-		inputs = append(inputs, Input{Name: name, Path: path})
+		named = append(named, api.Input{Name: name, Path: path})
+		empty = empty || path == ""
 	}
-	for i, input := range inputs {
-		// Most likely an unset shell variable, and not a wish to read the working directory.
-		if input.Path == "" {
-			return nil, errors.New("an input's path is empty")
-		}
-		var err error
-		if inputs[i].Path, err = absolutePattern(input.Path); err != nil {
-			return nil, err
-		}
+	if empty {
+		return nil, errors.New("an input's path is empty")
 	}
-	return inputs, nil
+	return named, nil
 }
 
 func (f *Flags) settings() (settings.Conf, error) {
-	conf, err := pairs("-D", "KEY=VALUE", f.conf)
+	conf, err := Pairs("-D", "KEY=VALUE", f.conf)
 	if err != nil {
 		return nil, err
 	}
-	if f.reducers != "" {
+	if f.set.Lookup("reducers").Changed {
 		if (settings.Conf{settings.Reducers.Key: f.reducers}).Check() != nil {
 			return nil, fmt.Errorf("-r is %q, but it must be a whole number from 0 to %d, or auto", f.reducers, settings.MaxReducers)
 		}
@@ -122,8 +117,9 @@ func (f *Flags) settings() (settings.Conf, error) {
 	return conf, settings.Conf(conf).Check()
 }
 
-// pairs reads the values of a repeated flag. The last value of a key wins.
-func pairs(flag, form string, texts []string) (map[string]string, error) {
+// Pairs reads the values of a repeated flag that has a form such as
+// "KEY=VALUE". The last value of a key wins.
+func Pairs(flag, form string, texts []string) (map[string]string, error) {
 	values := map[string]string{}
 	for _, text := range texts {
 		key, value, err := pair(flag, form, text)
@@ -138,7 +134,7 @@ func pairs(flag, form string, texts []string) (map[string]string, error) {
 func pair(flag, form, text string) (key, value string, err error) {
 	key, value, found := strings.Cut(text, "=")
 	if !found || key == "" {
-		return "", "", fmt.Errorf("%s takes %s, not %s", flag, form, strconv.Quote(text))
+		return "", "", fmt.Errorf("%s takes %s, not %q", flag, form, text)
 	}
 	return key, value, nil
 }
