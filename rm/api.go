@@ -42,7 +42,7 @@ func (s *Server) CheckFit(ctx context.Context, master, largest *platformpb.Resou
 }
 
 // LookupKey returns the application that a submission would attach to, or ErrNotFound.
-func (s *Server) LookupKey(ctx context.Context, user, key string) (app Application, err error) {
+func (s *Server) LookupKey(ctx context.Context, user, key, requestID string) (app Application, err error) {
 	return
 }
 

@@ -48,7 +48,9 @@ const (
 // Node describes a NodeManager.
 type Node struct {
 	ID, URL string
-	State   NodeState
+	// Platform is GOOS/GOARCH.
+	Platform string
+	State    NodeState
 	// Problem is why the node is unhealthy.
 	Problem        string
 	Capacity, Used *platformpb.Resources

@@ -860,7 +860,7 @@ type ClusterView struct {
 	HeartbeatMs int64                  `protobuf:"varint,1,opt,name=heartbeat_ms,json=heartbeatMs" json:"heartbeat_ms,omitempty"`
 	Nodes       int32                  `protobuf:"varint,2,opt,name=nodes" json:"nodes,omitempty"`
 	Capacity    *Resources             `protobuf:"bytes,3,opt,name=capacity" json:"capacity,omitempty"`
-	// No larger container could ever be granted.
+	// No larger container could ever be granted beside this AppMaster.
 	LargestNode   *Resources `protobuf:"bytes,4,opt,name=largest_node,json=largestNode" json:"largest_node,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -137,8 +137,10 @@ type NodeReport struct {
 	Containers []*Container     `protobuf:"bytes,5,rep,name=containers" json:"containers,omitempty"`
 	Exits      []*ContainerExit `protobuf:"bytes,6,rep,name=exits" json:"exits,omitempty"`
 	// Applications that have a directory on this node.
-	Applications  []string    `protobuf:"bytes,7,rep,name=applications" json:"applications,omitempty"`
-	Status        *NodeStatus `protobuf:"bytes,8,opt,name=status" json:"status,omitempty"`
+	Applications []string    `protobuf:"bytes,7,rep,name=applications" json:"applications,omitempty"`
+	Status       *NodeStatus `protobuf:"bytes,8,opt,name=status" json:"status,omitempty"`
+	// GOOS/GOARCH, such as "linux/amd64".
+	Platform      string `protobuf:"bytes,9,opt,name=platform" json:"platform,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -227,6 +229,13 @@ func (x *NodeReport) GetStatus() *NodeStatus {
 		return x.Status
 	}
 	return nil
+}
+
+func (x *NodeReport) GetPlatform() string {
+	if x != nil {
+		return x.Platform
+	}
+	return ""
 }
 
 type NodeStatus struct {
@@ -606,7 +615,7 @@ const file_platformpb_node_proto_rawDesc = "" +
 	"\x06report\x18\x01 \x01(\v2\x19.weft.platform.NodeReportH\x00R\x06report\x122\n" +
 	"\x04exit\x18\x02 \x01(\v2\x1c.weft.platform.ContainerExitH\x00R\x04exit\x123\n" +
 	"\x06status\x18\x03 \x01(\v2\x19.weft.platform.NodeStatusH\x00R\x06statusB\x06\n" +
-	"\x04body\"\xd4\x02\n" +
+	"\x04body\"\xf0\x02\n" +
 	"\n" +
 	"NodeReport\x12\x17\n" +
 	"\anode_id\x18\x01 \x01(\tR\x06nodeId\x12 \n" +
@@ -618,7 +627,8 @@ const file_platformpb_node_proto_rawDesc = "" +
 	"containers\x122\n" +
 	"\x05exits\x18\x06 \x03(\v2\x1c.weft.platform.ContainerExitR\x05exits\x12\"\n" +
 	"\fapplications\x18\a \x03(\tR\fapplications\x121\n" +
-	"\x06status\x18\b \x01(\v2\x19.weft.platform.NodeStatusR\x06status\"B\n" +
+	"\x06status\x18\b \x01(\v2\x19.weft.platform.NodeStatusR\x06status\x12\x1a\n" +
+	"\bplatform\x18\t \x01(\tR\bplatform\"B\n" +
 	"\n" +
 	"NodeStatus\x12\x18\n" +
 	"\aproblem\x18\x01 \x01(\tR\aproblem\x12\x1a\n" +

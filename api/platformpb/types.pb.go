@@ -572,7 +572,10 @@ type ApplicationSpec struct {
 	// ancestors or descendants.
 	Claims []string `protobuf:"bytes,10,rep,name=claims" json:"claims,omitempty"`
 	// Counted from submission; zero for none.
-	TimeoutMs     int64 `protobuf:"varint,11,opt,name=timeout_ms,json=timeoutMs" json:"timeout_ms,omitempty"`
+	TimeoutMs int64 `protobuf:"varint,11,opt,name=timeout_ms,json=timeoutMs" json:"timeout_ms,omitempty"`
+	// The same in every retry of one submission. A retry attaches to what the
+	// first try made, even if that has since failed.
+	RequestId     string `protobuf:"bytes,12,opt,name=request_id,json=requestId" json:"request_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -682,6 +685,13 @@ func (x *ApplicationSpec) GetTimeoutMs() int64 {
 		return x.TimeoutMs
 	}
 	return 0
+}
+
+func (x *ApplicationSpec) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
 }
 
 type Application struct {
@@ -927,7 +937,7 @@ const file_platformpb_types_proto_rawDesc = "" +
 	"\aSTOPPED\x10\x01\x12\x11\n" +
 	"\rOUT_OF_MEMORY\x10\x02\x12\x11\n" +
 	"\rLAUNCH_FAILED\x10\x03\x12\b\n" +
-	"\x04LOST\x10\x04\"\x8e\x03\n" +
+	"\x04LOST\x10\x04\"\xad\x03\n" +
 	"\x0fApplicationSpec\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04type\x18\x02 \x01(\tR\x04type\x12\x12\n" +
@@ -941,7 +951,9 @@ const file_platformpb_types_proto_rawDesc = "" +
 	"\x06claims\x18\n" +
 	" \x03(\tR\x06claims\x12\x1d\n" +
 	"\n" +
-	"timeout_ms\x18\v \x01(\x03R\ttimeoutMs\"\xdb\x03\n" +
+	"timeout_ms\x18\v \x01(\x03R\ttimeoutMs\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\f \x01(\tR\trequestId\"\xdb\x03\n" +
 	"\vApplication\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x122\n" +
 	"\x04spec\x18\x02 \x01(\v2\x1e.weft.platform.ApplicationSpecR\x04spec\x126\n" +
