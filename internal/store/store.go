@@ -22,6 +22,12 @@ import (
 
 const layoutVersion = "v1"
 
+// These hold one directory for each application.
+const (
+	ApplicationsDir = "applications/"
+	LogsDir         = "logs/"
+)
+
 // Store reads and writes the system area. Names are relative to it, and a file
 // never changes once written.
 type Store struct {
@@ -67,12 +73,12 @@ func (s *Store) system() string { return storage.Join(s.SystemDir(), layoutVersi
 
 // ApplicationFile names a file in an application's directory, or with "" the directory.
 func ApplicationFile(applicationID, name string) string {
-	return "applications/" + applicationID + "/" + name
+	return ApplicationsDir + applicationID + "/" + name
 }
 
 // LogDir names the directory of an application's logs, which holds one
 // directory for each container.
-func LogDir(applicationID string) string { return "logs/" + applicationID + "/" }
+func LogDir(applicationID string) string { return LogsDir + applicationID + "/" }
 
 // Put stores content durably. If the name exists, the first content stays.
 func (s *Store) Put(ctx context.Context, name string, content []byte) error {
