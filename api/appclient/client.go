@@ -83,10 +83,6 @@ func (c *Client) Close() {
 	c.leader.Close()
 }
 
-// Context ends when the client can do no more. Its cause matches ErrSuperseded
-// when that is why.
-func (c *Client) Context() context.Context { return c.life }
-
 // Next waits for the next event. The first is a ClusterView. Every grant is
 // followed in the end by its exit, whether it was launched, released or lost.
 func (c *Client) Next(ctx context.Context) (*platformpb.MasterEvent, error) {
