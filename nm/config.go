@@ -1,9 +1,17 @@
 package nm
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
+	"os"
+	"path/filepath"
+	"time"
 
+	"github.com/weftmr/weft/api/platformpb"
+	"github.com/weftmr/weft/container"
 	"github.com/weftmr/weft/internal/auth"
 )
 
@@ -45,6 +53,8 @@ type Config struct {
 	MinFreeBytes int64
 	// MaxProcesses limits the processes and threads of each container.
 	MaxProcesses int
+	// DrainTimeout bounds a drain that an operator asks for through the cluster.
+	DrainTimeout time.Duration
 
 	Logger *slog.Logger
 }
@@ -52,3 +62,53 @@ type Config struct {
 // Service answers a request that carried a valid container token. It is given
 // the directory of that token's application, which may not exist.
 type Service func(w http.ResponseWriter, r *http.Request, applicationDir string)
+
+func (c Config) withDefaults() (Config, error) {
+	if c.Dir == "" || len(c.ResourceManagers) == 0 || c.Authority == nil {
+		return c, errors.New("a NodeManager needs a directory, the ResourceManagers' addresses and the cluster's secret")
+	}
+	if min(c.MemoryMB, c.Millicores, c.CacheBytes, c.MinFreeBytes, int64(c.MaxProcesses), int64(c.DrainTimeout)) < 0 {
+		return c, errors.New("a NodeManager's capacity and limits cannot be negative")
+	}
+	c.Listen = cmp.Or(c.Listen, "127.0.0.1:0")
+	c.CacheBytes = cmp.Or(c.CacheBytes, 10<<30)
+	c.LogFileBytes = cmp.Or(c.LogFileBytes, 16<<20)
+	c.MinFreeBytes = cmp.Or(c.MinFreeBytes, 256<<20)
+	c.MaxProcesses = cmp.Or(c.MaxProcesses, 4096)
+	c.DrainTimeout = cmp.Or(c.DrainTimeout, time.Hour)
+	c.Logger = cmp.Or(c.Logger, slog.Default())
+	if c.LogFileBytes < container.MinLogBytes {
+		return c, fmt.Errorf("logs cannot be capped at %d bytes: the least is %d", c.LogFileBytes, container.MinLogBytes)
+	}
+
+	detected, err := DetectCapacity()
+	if err != nil {
+		return c, err
+	}
+	c.MemoryMB = cmp.Or(c.MemoryMB, detected.MemoryMb)
+	c.Millicores = cmp.Or(c.Millicores, detected.Millicores)
+	if c.Binary == "" {
+		if c.Binary, err = os.Executable(); err != nil {
+			return c, err
+		}
+	}
+	// Containers run in directories of their own.
+	if c.Binary, err = filepath.Abs(c.Binary); err != nil {
+		return c, err
+	}
+	c.Dir, err = filepath.Abs(c.Dir)
+	return c, err
+}
+
+// DetectCapacity returns what this machine, or the cgroup around this process,
+// can offer to containers after a reserve for the daemons and the system.
+func DetectCapacity() (*platformpb.Resources, error) {
+	available, err := container.Available()
+	if err != nil {
+		return nil, fmt.Errorf("measure this machine: %w", err)
+	}
+	memoryMB := available.MemoryBytes >> 20
+	reserveMB := min(max(memoryMB/10, 256), 8<<10, memoryMB/2)
+	// Processors are shared by weight, so even part of one can run a task.
+	return &platformpb.Resources{MemoryMb: memoryMB - reserveMB, Millicores: max(available.Millicores, 1000)}, nil
+}

@@ -1,0 +1,40 @@
+package container
+
+import (
+	"errors"
+	"os"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+const shimInheritsOrphans = false
+
+func shimAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+
+func (tree) claim() error { return nil }
+
+// members lists the shim's session.
+func (t tree) members() []int {
+	if t.Shim == 0 {
+		return nil
+	}
+	const zombie = 5 // SZOMB in sys/proc.h
+	var pids []int
+	all, _ := unix.SysctlKinfoProcSlice("kern.proc.uid", os.Getuid())
+	for _, process := range all {
+		pid := int(process.Proc.P_pid)
+		if session, err := unix.Getsid(pid); err == nil && session == t.Shim && pid != t.Shim && process.Proc.P_stat != zombie {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
+// Reading another process's memory use needs cgo.
+func (t tree) stats() Stats     { return Stats{Processes: len(t.members())} }
+func (tree) exactMemory() int64 { return 0 }
+
+func peakBytes(usage *syscall.Rusage) int64 { return usage.Maxrss }
+
+func discard(*os.File, int64, int64) error { return errors.ErrUnsupported }

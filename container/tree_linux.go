@@ -1,0 +1,119 @@
+package container
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/prometheus/procfs"
+	"golang.org/x/sys/unix"
+)
+
+// Orphans become the shim's children, so a childless shim has an empty tree.
+const shimInheritsOrphans = true
+
+// The mark is kept in a resource limit that Linux has ignored since 2.4.25.
+// Unlike a session or a variable, it survives setsid and env -i.
+const markResource = unix.RLIMIT_LOCKS
+
+// A paused shim must wake to see that its owner has died.
+func shimAttributes() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGCONT}
+}
+
+// claim makes the calling process the root of the tree.
+func (t tree) claim() error {
+	// Some sandboxes refuse this. The mark matters only if the shim is killed.
+	_ = unix.Setrlimit(markResource, &unix.Rlimit{Cur: t.Mark, Max: unix.RLIM_INFINITY})
+	return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+}
+
+// members may list a process more than once.
+func (t tree) members() []int {
+	pids := slices.Concat(t.Cgroups.processes(), t.marked())
+	if t.Shim == os.Getpid() {
+		pids = append(pids, descendants(t.Shim)...)
+	}
+	return pids
+}
+
+func (t tree) marked() []int {
+	var pids []int
+	all, _ := procfs.AllProcs()
+	for _, process := range all {
+		var limit unix.Rlimit
+		if unix.Prlimit(process.PID, markResource, nil, &limit) != nil || limit.Cur != t.Mark {
+			continue
+		}
+		// A zombie is dead, unless only its first thread has ended.
+		if stat, err := process.Stat(); err == nil && (stat.State != "Z" || stat.NumThreads > 1) {
+			pids = append(pids, process.PID)
+		}
+	}
+	return pids
+}
+
+// descendants costs time in proportion to the tree, not to the machine.
+func descendants(root int) []int {
+	pids := []int{root}
+	for i := 0; i < len(pids); i++ {
+		lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pids[i]))
+		for _, list := range lists {
+			pids = append(pids, readPIDs(list)...)
+		}
+	}
+	return pids[1:]
+}
+
+// readPIDs finds none in a file that has gone with its process or cgroup.
+func readPIDs(path string) []int {
+	var pids []int
+	for field := range strings.FieldsSeq(readText(path)) {
+		if pid, err := strconv.Atoi(field); err == nil {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
+func (t tree) stats() Stats { return t.measure(residentBytes) }
+
+// exactMemory is slower than stats, but counts once the pages that forked
+// processes share.
+func (t tree) exactMemory() int64 {
+	return t.measure(func(process procfs.Proc) uint64 {
+		resident := residentBytes(process)
+		if rollup, err := process.ProcSMapsRollup(); err == nil {
+			return min(resident, rollup.Pss)
+		}
+		return resident
+	}).MemoryBytes
+}
+
+func (t tree) measure(memory func(procfs.Proc) uint64) Stats {
+	var stats Stats
+	for _, pid := range descendants(t.Shim) {
+		if process, err := procfs.NewProc(pid); err == nil {
+			stats.Processes++
+			stats.MemoryBytes += int64(memory(process))
+		}
+	}
+	return stats
+}
+
+// residentBytes leaves out mapped files, which the kernel drops at need.
+func residentBytes(process procfs.Proc) uint64 {
+	status, _ := process.NewStatus() // zero once it has ended
+	return status.RssAnon + status.RssShmem
+}
+
+func peakBytes(usage *syscall.Rusage) int64 { return int64(usage.Maxrss) << 10 } //nolint:unconvert // 32 bits on some machines
+
+// discard frees the disk under part of a file without moving the rest.
+func discard(file *os.File, offset, length int64) error {
+	return unix.Fallocate(int(file.Fd()), unix.FALLOC_FL_PUNCH_HOLE|unix.FALLOC_FL_KEEP_SIZE, offset, length)
+}

@@ -1,0 +1,220 @@
+package nm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/weftmr/weft/api"
+	"github.com/weftmr/weft/api/platformpb"
+	"github.com/weftmr/weft/container"
+	"github.com/weftmr/weft/internal/auth"
+	"github.com/weftmr/weft/internal/statefile"
+)
+
+const parallelFetches = 8
+
+// grantRecord is what the next Manager needs to adopt a container.
+type grantRecord struct {
+	// Grant is an encoded platformpb.Container.
+	Grant []byte
+	// Artifacts names the cache entries that the container uses.
+	Artifacts []string
+}
+
+func (m *Manager) launch(t *tenant) error {
+	ctx, cancel := context.WithCancel(t.wanted)
+	defer cancel()
+	defer context.AfterFunc(m.running, cancel)()
+
+	id := t.grant.Id
+	logs := container.Logs{Dir: filepath.Join(m.dir.container(id), "logs"), FileBytes: m.cfg.LogFileBytes}
+	env, err := m.environment(t, logs.Dir)
+	if err != nil {
+		return err
+	}
+	for _, dir := range []string{m.dir.application(t.grant.ApplicationId), m.dir.work(id)} {
+		if err := os.MkdirAll(dir, 0o700); err != nil {
+			return err
+		}
+	}
+	if err := m.placeArtifacts(ctx, t); err != nil {
+		return err
+	}
+	if err := m.recordGrant(t); err != nil {
+		return err
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	command := slices.Clone(t.spec.Command)
+	if len(command) > 0 && command[0] == "weft" {
+		command[0] = m.cfg.Binary
+	}
+	process, err := container.Start(container.Spec{
+		Shim:    []string{m.cfg.Binary, "shim"},
+		Dir:     m.dir.container(id),
+		Command: command,
+		Env:     env,
+		WorkDir: m.dir.work(id),
+		Logs:    logs,
+		Limits: container.Limits{
+			MemoryBytes: t.grant.Resources.GetMemoryMb() << 20,
+			Millicores:  t.grant.Resources.GetMillicores(),
+			Processes:   m.cfg.MaxProcesses,
+		},
+		Cgroups: m.cgroups,
+		Tied:    m.cfg.Embedded,
+	})
+	if err != nil {
+		return err
+	}
+	t.process.Store(process)
+	m.metrics.launches.Inc()
+	m.log.Info("container started", "container", id)
+	return nil
+}
+
+// environment passes on next to nothing of the daemon's, which may hold secrets.
+func (m *Manager) environment(t *tenant, logDir string) ([]string, error) {
+	claims := auth.Claims{ApplicationID: t.grant.ApplicationId}
+	if t.grant.Master {
+		claims.MasterAttempt = t.grant.ApplicationAttempt
+	}
+	platform := api.ContainerEnv{
+		ContainerID:       t.grant.Id,
+		NodeID:            m.node.ID,
+		NodeURL:           m.url,
+		ResourceManagers:  strings.Join(m.cfg.ResourceManagers, ","),
+		ApplicationDir:    m.dir.application(t.grant.ApplicationId),
+		LogDir:            logDir,
+		MemoryMB:          fmt.Sprint(t.grant.Resources.GetMemoryMb()),
+		Attempt:           fmt.Sprint(t.grant.ApplicationAttempt),
+		Token:             m.cfg.Authority.Sign(claims),
+		ApplicationSecret: m.cfg.Authority.ApplicationSecret(t.grant.ApplicationId),
+		Certificate:       m.cfg.Authority.Certificate(),
+	}
+	pairs := map[string]string{"PATH": "PATH=/usr/local/bin:/usr/bin:/bin"}
+	for _, name := range []string{"PATH", "HOME", "TMPDIR", "LANG"} {
+		if value := os.Getenv(name); value != "" {
+			pairs[name] = name + "=" + value
+		}
+	}
+	for _, pair := range platform.Environ() {
+		name, _, _ := strings.Cut(pair, "=")
+		pairs[name] = pair
+	}
+	for name, value := range t.spec.Env {
+		if name == "" || strings.ContainsAny(name, "=\x00") || strings.Contains(value, "\x00") {
+			return nil, fmt.Errorf("environment variable %q: a name cannot be empty or hold \"=\", and neither name nor value a zero byte", name)
+		}
+		pairs[name] = name + "=" + value
+	}
+	return slices.Sorted(maps.Values(pairs)), nil
+}
+
+func (m *Manager) placeArtifacts(ctx context.Context, t *tenant) error {
+	t.artifacts = make([]*cacheEntry, len(t.spec.Artifacts))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelFetches)
+	for i, artifact := range t.spec.Artifacts {
+		group.Go(func() (err error) {
+			if t.artifacts[i], err = m.placeArtifact(ctx, t.grant, artifact); err != nil {
+				return fmt.Errorf("prepare %q for the container: %w", artifact.Name, err)
+			}
+			return nil
+		})
+	}
+	err := group.Wait()
+	t.artifacts = slices.DeleteFunc(t.artifacts, func(entry *cacheEntry) bool { return entry == nil })
+	return err
+}
+
+// placeArtifact may return an entry to release along with an error.
+func (m *Manager) placeArtifact(ctx context.Context, grant *platformpb.Container, artifact *platformpb.Artifact) (*cacheEntry, error) {
+	if name := artifact.Name; !filepath.IsLocal(name) || name == "." || strings.Contains(name, "/") {
+		return nil, errors.New("it must have a plain file name")
+	}
+	entry, err := m.cache.acquire(ctx, keyOf(artifact), grant.ApplicationId)
+	if err != nil {
+		return nil, err
+	}
+	// Python looks for modules beside a script's real path, so files are hard links.
+	link := os.Link
+	if artifact.Archive {
+		link = os.Symlink
+	}
+	err = link(entry.content(), filepath.Join(m.dir.work(grant.Id), artifact.Name))
+	if errors.Is(err, fs.ErrExist) {
+		err = errors.New("two files have this name")
+	}
+	return entry, err
+}
+
+func (m *Manager) recordGrant(t *tenant) error {
+	grant, err := proto.Marshal(t.grant)
+	if err != nil {
+		return err
+	}
+	record := grantRecord{Grant: grant}
+	for _, entry := range t.artifacts {
+		record.Artifacts = append(record.Artifacts, entry.name())
+	}
+	return statefile.Write(m.dir.grant(t.grant.Id), formatVersion, record)
+}
+
+// adopt takes over what the last Manager left, before any goroutine runs.
+func (m *Manager) adopt() error {
+	applications, err := os.ReadDir(m.dir.path("applications"))
+	if err != nil {
+		return err
+	}
+	for _, dir := range applications {
+		if id, err := api.ParseAppID(dir.Name()); err == nil && id.String() == dir.Name() {
+			m.applicationLocked(dir.Name())
+		}
+	}
+	containers, err := os.ReadDir(m.dir.path("containers"))
+	if err != nil {
+		return err
+	}
+	for _, dir := range containers {
+		err := m.adoptContainer(dir.Name())
+		// It never ran, or the power failed. The leader takes its absence as a loss.
+		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, statefile.ErrDamaged) {
+			m.log.Warn("dropping an incomplete container", "container", dir.Name(), "reason", err)
+			remove(m.log, m.dir.container(dir.Name()))
+		} else if err != nil {
+			return fmt.Errorf("adopt %s: %w", dir.Name(), err)
+		}
+	}
+	return nil
+}
+
+func (m *Manager) adoptContainer(id string) error {
+	var record grantRecord
+	if err := statefile.Read(m.dir.grant(id), formatVersion, &record); err != nil {
+		return err
+	}
+	grant := new(platformpb.Container)
+	if err := proto.Unmarshal(record.Grant, grant); err != nil {
+		return err
+	}
+	process, err := container.Recover(m.dir.container(id))
+	if err != nil {
+		return err
+	}
+	t := m.admitLocked(grant)
+	t.process.Store(process)
+	t.artifacts = m.cache.pin(record.Artifacts)
+	return nil
+}

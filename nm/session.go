@@ -1,0 +1,145 @@
+package nm
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/weftmr/weft/api/platformpb"
+)
+
+// How long a member that answers pings may take to accept or refuse the node.
+const acceptTimeout = 5 * time.Second
+
+// session is one stream to a member. It has no queue: it sends the difference
+// between the Manager's state and what it has sent so far.
+type session struct {
+	*Manager
+	address  string
+	hangUp   context.CancelCauseFunc
+	stream   platformpb.NodeService_ConnectClient
+	accepted bool
+
+	sentExits  map[string]pendingExit
+	sentStatus *platformpb.NodeStatus
+}
+
+func (s *session) run(ctx context.Context, conn *grpc.ClientConn) error {
+	welcome, err := s.introduce(ctx, conn)
+	if err != nil {
+		return err
+	}
+	s.accepted = true
+	s.log.Info("accepted by the leader", "address", s.address, "term", welcome.Term)
+	s.update(func() { s.connected, s.storeRoot = true, welcome.Store })
+	defer s.update(func() { s.connected = false })
+	s.markReady()
+
+	sent := make(chan struct{})
+	go func() {
+		defer close(sent)
+		s.sendChanges(ctx, max(time.Duration(welcome.HeartbeatMs)*time.Millisecond, 10*time.Millisecond))
+	}()
+	for {
+		command, err := s.stream.Recv()
+		if err != nil {
+			s.hangUp(err)
+			<-sent
+			return err
+		}
+		s.obey(command)
+	}
+}
+
+func (s *session) introduce(ctx context.Context, conn *grpc.ClientConn) (_ *platformpb.NodeAccepted, err error) {
+	defer time.AfterFunc(acceptTimeout, func() { s.hangUp(errors.New("the member did not answer the node's report")) }).Stop()
+	if s.stream, err = platformpb.NewNodeServiceClient(conn).Connect(ctx); err != nil {
+		return nil, err
+	}
+	var report *platformpb.NodeReport
+	s.view(func() { report = s.reportLocked() })
+	// When a send fails, it is Recv that tells why.
+	_ = s.stream.Send(&platformpb.NodeMessage{Body: &platformpb.NodeMessage_Report{Report: report}})
+	answer, err := s.stream.Recv()
+	if err != nil {
+		return nil, err
+	}
+	if answer.GetAccepted() == nil {
+		return nil, errors.New("the member sent a command before accepting the node")
+	}
+	return answer.GetAccepted(), nil
+}
+
+func (s *session) reportLocked() *platformpb.NodeReport {
+	s.sentExits, s.sentStatus = maps.Clone(s.exits), s.statusLocked()
+	report := &platformpb.NodeReport{
+		NodeId:       s.node.ID,
+		Incarnation:  s.node.Incarnation,
+		Url:          s.url,
+		Capacity:     &platformpb.Resources{MemoryMb: s.cfg.MemoryMB, Millicores: s.cfg.Millicores},
+		Applications: slices.Sorted(maps.Keys(s.applications)),
+		Status:       s.sentStatus,
+	}
+	for _, t := range s.containers {
+		if t.isLiveLocked() {
+			report.Containers = append(report.Containers, t.grant)
+		}
+	}
+	for _, pending := range s.exits {
+		report.Containers = append(report.Containers, pending.grant)
+		report.Exits = append(report.Exits, pending.exit)
+	}
+	return report
+}
+
+func (m *Manager) statusLocked() *platformpb.NodeStatus {
+	return &platformpb.NodeStatus{Problem: strings.ToValidUTF8(m.diskProblem, "\uFFFD"), Draining: m.draining}
+}
+
+func (s *session) sendChanges(ctx context.Context, heartbeatInterval time.Duration) {
+	heartbeat := time.Tick(heartbeatInterval)
+	for {
+		leaving := s.running.Err() != nil
+		var messages []*platformpb.NodeMessage
+		changed := s.view(func() { messages = s.unsentLocked() })
+		for _, message := range messages {
+			if s.stream.Send(message) != nil {
+				return
+			}
+		}
+		if leaving {
+			_ = s.stream.CloseSend()
+			return
+		}
+		select {
+		case <-changed:
+		case <-heartbeat:
+			s.sentStatus = nil
+		case <-s.running.Done():
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// unsentLocked puts the status first, so that work lost to a bad disk is not
+// granted on this node again.
+func (s *session) unsentLocked() (messages []*platformpb.NodeMessage) {
+	if status := s.statusLocked(); !proto.Equal(status, s.sentStatus) {
+		s.sentStatus = status
+		messages = append(messages, &platformpb.NodeMessage{Body: &platformpb.NodeMessage_Status{Status: status}})
+	}
+	for id, pending := range s.exits {
+		if s.sentExits[id] != pending {
+			messages = append(messages, &platformpb.NodeMessage{Body: &platformpb.NodeMessage_Exit{Exit: pending.exit}})
+		}
+	}
+	s.sentExits = maps.Clone(s.exits)
+	return messages
+}
