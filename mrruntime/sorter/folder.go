@@ -231,10 +231,8 @@ func (f *Folder[V]) foldLong(queue []slot[V]) {
 // makeRoom sees to it that the queued keys fit even if all are new.
 func (f *Folder[V]) makeRoom(queued int) {
 	slots, slotSize := len(f.table.items), int(unsafe.Sizeof(slot[V]{}))
-	if slots == 0 && f.err == nil {
-		if f.keyBytes, f.err = newRegion[byte](f.memory + queueSize*maxLongKey); f.err == nil {
-			f.resize(firstTableSize)
-		}
+	if slots == 0 {
+		f.restart(firstTableSize)
 		return
 	}
 	// A larger table must fit beside this one, and beside keys that grow with it.
@@ -258,12 +256,25 @@ func (f *Folder[V]) makeRoom(queued int) {
 	if inVain {
 		f.passing = passFactor * f.records
 	}
-	if inVain || !canGrow {
-		f.flushTable()
-		clear(f.table.items)
-	}
-	if canGrow && f.err == nil {
+	switch {
+	case !canGrow:
+		f.restart(slots)
+	case inVain:
+		// The next sample is larger, in case keys repeat only at long range.
+		f.restart(larger)
+	default:
 		f.resize(larger)
+	}
+}
+
+// restart flushes the table and makes an empty one.
+func (f *Folder[V]) restart(slots int) {
+	f.flushTable()
+	if f.err == nil {
+		f.keyBytes, f.err = newRegion[byte](f.memory + queueSize*maxLongKey)
+	}
+	if f.err == nil {
+		f.resize(slots)
 	}
 }
 
@@ -287,7 +298,7 @@ func (f *Folder[V]) resize(slots int) {
 	f.table = larger
 }
 
-// flushTable leaves the slots to be cleared or freed.
+// flushTable passes on what is in the table, and frees it.
 func (f *Folder[V]) flushTable() {
 	var buffer [16]byte
 	for n := range f.table.items {
@@ -299,15 +310,13 @@ func (f *Folder[V]) flushTable() {
 			f.send(s.key.shortBytes(&buffer), s.value)
 		}
 	}
-	f.keys, f.records, f.keyBytesUsed = 0, 0, 0
+	f.Close()
 }
 
 // Flush passes on all that the Folder holds, and frees its memory.
 func (f *Folder[V]) Flush() error {
-	if f.drain() == nil {
-		f.flushTable()
-	}
-	f.Close()
+	_ = f.drain()
+	f.flushTable()
 	return f.err
 }
 
@@ -315,4 +324,5 @@ func (f *Folder[V]) Flush() error {
 func (f *Folder[V]) Close() {
 	f.table.free()
 	f.keyBytes.free()
+	f.keys, f.records, f.keyBytesUsed = 0, 0, 0
 }
