@@ -29,12 +29,11 @@ const (
 
 // Console writes to a pair of streams. It is safe for concurrent use.
 type Console struct {
-	// Out takes results.
-	Out io.Writer
 	// JSON makes results JSON instead of text.
 	JSON bool
 
-	err io.Writer
+	out, err      io.Writer
+	outIsTerminal bool
 	// columns is zero unless err is a terminal.
 	columns func() int
 
@@ -45,7 +44,7 @@ type Console struct {
 
 // New returns a console on this process's stdout and stderr.
 func New() *Console {
-	return &Console{Out: os.Stdout, err: os.Stderr, columns: func() int {
+	return &Console{out: os.Stdout, err: os.Stderr, outIsTerminal: term.IsTerminal(int(os.Stdout.Fd())), columns: func() int {
 		columns, _, err := term.GetSize(int(os.Stderr.Fd()))
 		if err != nil || os.Getenv("TERM") == "dumb" {
 			return 0
@@ -76,14 +75,23 @@ func (c *Console) Warn(warnings []string) {
 // writes about it.
 func (c *Console) Print(value any, describe func(w io.Writer)) error {
 	if c.JSON {
-		encoder := json.NewEncoder(c.Out)
+		encoder := json.NewEncoder(c.out)
 		encoder.SetIndent("", "  ")
 		encoder.SetEscapeHTML(false)
 		return encoder.Encode(value)
 	}
 	var text strings.Builder
 	describe(&text)
-	_, err := io.WriteString(c.Out, Harmless(text.String()))
+	_, err := io.WriteString(c.out, Harmless(text.String()))
+	return err
+}
+
+// PrintFile writes a file's content, which only a terminal gets changed.
+func (c *Console) PrintFile(content string) error {
+	if c.outIsTerminal {
+		content = Harmless(content)
+	}
+	_, err := io.WriteString(c.out, content)
 	return err
 }
 

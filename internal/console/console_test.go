@@ -17,7 +17,7 @@ import (
 
 func recorded(columns int) (c *Console, stdout, stderr *strings.Builder) {
 	stdout, stderr = new(strings.Builder), new(strings.Builder)
-	return &Console{Out: stdout, err: stderr, columns: func() int { return columns }}, stdout, stderr
+	return &Console{out: stdout, err: stderr, columns: func() int { return columns }}, stdout, stderr
 }
 
 func wantText(t *testing.T, got fmt.Stringer, want string) {
