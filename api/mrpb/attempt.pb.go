@@ -234,103 +234,6 @@ func (x *Attempt) GetSite() *Site {
 	return nil
 }
 
-// The node that an attempt runs on.
-type Site struct {
-	state   protoimpl.MessageState `protogen:"open.v1"`
-	NodeId  string                 `protobuf:"bytes,1,opt,name=node_id,json=nodeId" json:"node_id,omitempty"`
-	NodeUrl string                 `protobuf:"bytes,2,opt,name=node_url,json=nodeUrl" json:"node_url,omitempty"`
-	// The job's directory on this node. Map output in it outlives the container.
-	JobDir string `protobuf:"bytes,3,opt,name=job_dir,json=jobDir" json:"job_dir,omitempty"`
-	// For spills; removed when the attempt ends.
-	TempDir string `protobuf:"bytes,4,opt,name=temp_dir,json=tempDir" json:"temp_dir,omitempty"`
-	// Holds the side files and archives.
-	WorkDir string `protobuf:"bytes,5,opt,name=work_dir,json=workDir" json:"work_dir,omitempty"`
-	// For fetching from other nodes.
-	Token              string `protobuf:"bytes,6,opt,name=token" json:"token,omitempty"`
-	ClusterCertificate string `protobuf:"bytes,7,opt,name=cluster_certificate,json=clusterCertificate" json:"cluster_certificate,omitempty"`
-	unknownFields      protoimpl.UnknownFields
-	sizeCache          protoimpl.SizeCache
-}
-
-func (x *Site) Reset() {
-	*x = Site{}
-	mi := &file_mrpb_attempt_proto_msgTypes[1]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *Site) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*Site) ProtoMessage() {}
-
-func (x *Site) ProtoReflect() protoreflect.Message {
-	mi := &file_mrpb_attempt_proto_msgTypes[1]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use Site.ProtoReflect.Descriptor instead.
-func (*Site) Descriptor() ([]byte, []int) {
-	return file_mrpb_attempt_proto_rawDescGZIP(), []int{1}
-}
-
-func (x *Site) GetNodeId() string {
-	if x != nil {
-		return x.NodeId
-	}
-	return ""
-}
-
-func (x *Site) GetNodeUrl() string {
-	if x != nil {
-		return x.NodeUrl
-	}
-	return ""
-}
-
-func (x *Site) GetJobDir() string {
-	if x != nil {
-		return x.JobDir
-	}
-	return ""
-}
-
-func (x *Site) GetTempDir() string {
-	if x != nil {
-		return x.TempDir
-	}
-	return ""
-}
-
-func (x *Site) GetWorkDir() string {
-	if x != nil {
-		return x.WorkDir
-	}
-	return ""
-}
-
-func (x *Site) GetToken() string {
-	if x != nil {
-		return x.Token
-	}
-	return ""
-}
-
-func (x *Site) GetClusterCertificate() string {
-	if x != nil {
-		return x.ClusterCertificate
-	}
-	return ""
-}
-
 type Counter struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Group         string                 `protobuf:"bytes,1,opt,name=group" json:"group,omitempty"`
@@ -342,7 +245,7 @@ type Counter struct {
 
 func (x *Counter) Reset() {
 	*x = Counter{}
-	mi := &file_mrpb_attempt_proto_msgTypes[2]
+	mi := &file_mrpb_attempt_proto_msgTypes[1]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -354,7 +257,7 @@ func (x *Counter) String() string {
 func (*Counter) ProtoMessage() {}
 
 func (x *Counter) ProtoReflect() protoreflect.Message {
-	mi := &file_mrpb_attempt_proto_msgTypes[2]
+	mi := &file_mrpb_attempt_proto_msgTypes[1]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -367,7 +270,7 @@ func (x *Counter) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Counter.ProtoReflect.Descriptor instead.
 func (*Counter) Descriptor() ([]byte, []int) {
-	return file_mrpb_attempt_proto_rawDescGZIP(), []int{2}
+	return file_mrpb_attempt_proto_rawDescGZIP(), []int{1}
 }
 
 func (x *Counter) GetGroup() string {
@@ -402,7 +305,7 @@ type Position struct {
 
 func (x *Position) Reset() {
 	*x = Position{}
-	mi := &file_mrpb_attempt_proto_msgTypes[3]
+	mi := &file_mrpb_attempt_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -414,7 +317,7 @@ func (x *Position) String() string {
 func (*Position) ProtoMessage() {}
 
 func (x *Position) ProtoReflect() protoreflect.Message {
-	mi := &file_mrpb_attempt_proto_msgTypes[3]
+	mi := &file_mrpb_attempt_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -427,7 +330,7 @@ func (x *Position) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Position.ProtoReflect.Descriptor instead.
 func (*Position) Descriptor() ([]byte, []int) {
-	return file_mrpb_attempt_proto_rawDescGZIP(), []int{3}
+	return file_mrpb_attempt_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Position) GetPath() string {
@@ -460,7 +363,7 @@ type Progress struct {
 
 func (x *Progress) Reset() {
 	*x = Progress{}
-	mi := &file_mrpb_attempt_proto_msgTypes[4]
+	mi := &file_mrpb_attempt_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -472,7 +375,7 @@ func (x *Progress) String() string {
 func (*Progress) ProtoMessage() {}
 
 func (x *Progress) ProtoReflect() protoreflect.Message {
-	mi := &file_mrpb_attempt_proto_msgTypes[4]
+	mi := &file_mrpb_attempt_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -485,7 +388,7 @@ func (x *Progress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Progress.ProtoReflect.Descriptor instead.
 func (*Progress) Descriptor() ([]byte, []int) {
-	return file_mrpb_attempt_proto_rawDescGZIP(), []int{4}
+	return file_mrpb_attempt_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Progress) GetPhase() string {
@@ -538,7 +441,7 @@ type MapOutput struct {
 
 func (x *MapOutput) Reset() {
 	*x = MapOutput{}
-	mi := &file_mrpb_attempt_proto_msgTypes[5]
+	mi := &file_mrpb_attempt_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -550,7 +453,7 @@ func (x *MapOutput) String() string {
 func (*MapOutput) ProtoMessage() {}
 
 func (x *MapOutput) ProtoReflect() protoreflect.Message {
-	mi := &file_mrpb_attempt_proto_msgTypes[5]
+	mi := &file_mrpb_attempt_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -563,7 +466,7 @@ func (x *MapOutput) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MapOutput.ProtoReflect.Descriptor instead.
 func (*MapOutput) Descriptor() ([]byte, []int) {
-	return file_mrpb_attempt_proto_rawDescGZIP(), []int{5}
+	return file_mrpb_attempt_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *MapOutput) GetMap() int32 {
@@ -612,7 +515,7 @@ type FetchFailure struct {
 
 func (x *FetchFailure) Reset() {
 	*x = FetchFailure{}
-	mi := &file_mrpb_attempt_proto_msgTypes[6]
+	mi := &file_mrpb_attempt_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -624,7 +527,7 @@ func (x *FetchFailure) String() string {
 func (*FetchFailure) ProtoMessage() {}
 
 func (x *FetchFailure) ProtoReflect() protoreflect.Message {
-	mi := &file_mrpb_attempt_proto_msgTypes[6]
+	mi := &file_mrpb_attempt_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -637,7 +540,7 @@ func (x *FetchFailure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FetchFailure.ProtoReflect.Descriptor instead.
 func (*FetchFailure) Descriptor() ([]byte, []int) {
-	return file_mrpb_attempt_proto_rawDescGZIP(), []int{6}
+	return file_mrpb_attempt_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *FetchFailure) GetMapAttemptIds() []string {
@@ -668,7 +571,7 @@ type StagedFile struct {
 
 func (x *StagedFile) Reset() {
 	*x = StagedFile{}
-	mi := &file_mrpb_attempt_proto_msgTypes[7]
+	mi := &file_mrpb_attempt_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -680,7 +583,7 @@ func (x *StagedFile) String() string {
 func (*StagedFile) ProtoMessage() {}
 
 func (x *StagedFile) ProtoReflect() protoreflect.Message {
-	mi := &file_mrpb_attempt_proto_msgTypes[7]
+	mi := &file_mrpb_attempt_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -693,7 +596,7 @@ func (x *StagedFile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StagedFile.ProtoReflect.Descriptor instead.
 func (*StagedFile) Descriptor() ([]byte, []int) {
-	return file_mrpb_attempt_proto_rawDescGZIP(), []int{7}
+	return file_mrpb_attempt_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *StagedFile) GetPath() string {
@@ -732,7 +635,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_mrpb_attempt_proto_msgTypes[8]
+	mi := &file_mrpb_attempt_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -744,7 +647,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_mrpb_attempt_proto_msgTypes[8]
+	mi := &file_mrpb_attempt_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -757,7 +660,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_mrpb_attempt_proto_rawDescGZIP(), []int{8}
+	return file_mrpb_attempt_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Result) GetFailure() *Failure {
@@ -805,7 +708,7 @@ type Failure struct {
 
 func (x *Failure) Reset() {
 	*x = Failure{}
-	mi := &file_mrpb_attempt_proto_msgTypes[9]
+	mi := &file_mrpb_attempt_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -817,7 +720,7 @@ func (x *Failure) String() string {
 func (*Failure) ProtoMessage() {}
 
 func (x *Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_mrpb_attempt_proto_msgTypes[9]
+	mi := &file_mrpb_attempt_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -830,7 +733,7 @@ func (x *Failure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Failure.ProtoReflect.Descriptor instead.
 func (*Failure) Descriptor() ([]byte, []int) {
-	return file_mrpb_attempt_proto_rawDescGZIP(), []int{9}
+	return file_mrpb_attempt_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Failure) GetMessage() string {
@@ -893,15 +796,7 @@ const file_mrpb_attempt_proto_rawDesc = "" +
 	"\x04site\x18\x0f \x01(\v2\r.weft.mr.SiteR\x04site\x1a7\n" +
 	"\tConfEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xd0\x01\n" +
-	"\x04Site\x12\x17\n" +
-	"\anode_id\x18\x01 \x01(\tR\x06nodeId\x12\x19\n" +
-	"\bnode_url\x18\x02 \x01(\tR\anodeUrl\x12\x17\n" +
-	"\ajob_dir\x18\x03 \x01(\tR\x06jobDir\x12\x19\n" +
-	"\btemp_dir\x18\x04 \x01(\tR\atempDir\x12\x19\n" +
-	"\bwork_dir\x18\x05 \x01(\tR\aworkDir\x12\x14\n" +
-	"\x05token\x18\x06 \x01(\tR\x05token\x12/\n" +
-	"\x13cluster_certificate\x18\a \x01(\tR\x12clusterCertificate\"I\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"I\n" +
 	"\aCounter\x12\x14\n" +
 	"\x05group\x18\x01 \x01(\tR\x05group\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n" +
@@ -959,34 +854,34 @@ func file_mrpb_attempt_proto_rawDescGZIP() []byte {
 }
 
 var file_mrpb_attempt_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_mrpb_attempt_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_mrpb_attempt_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_mrpb_attempt_proto_goTypes = []any{
 	(TaskType)(0),        // 0: weft.mr.TaskType
 	(*Attempt)(nil),      // 1: weft.mr.Attempt
-	(*Site)(nil),         // 2: weft.mr.Site
-	(*Counter)(nil),      // 3: weft.mr.Counter
-	(*Position)(nil),     // 4: weft.mr.Position
-	(*Progress)(nil),     // 5: weft.mr.Progress
-	(*MapOutput)(nil),    // 6: weft.mr.MapOutput
-	(*FetchFailure)(nil), // 7: weft.mr.FetchFailure
-	(*StagedFile)(nil),   // 8: weft.mr.StagedFile
-	(*Result)(nil),       // 9: weft.mr.Result
-	(*Failure)(nil),      // 10: weft.mr.Failure
-	nil,                  // 11: weft.mr.Attempt.ConfEntry
-	(*Split)(nil),        // 12: weft.mr.Split
+	(*Counter)(nil),      // 2: weft.mr.Counter
+	(*Position)(nil),     // 3: weft.mr.Position
+	(*Progress)(nil),     // 4: weft.mr.Progress
+	(*MapOutput)(nil),    // 5: weft.mr.MapOutput
+	(*FetchFailure)(nil), // 6: weft.mr.FetchFailure
+	(*StagedFile)(nil),   // 7: weft.mr.StagedFile
+	(*Result)(nil),       // 8: weft.mr.Result
+	(*Failure)(nil),      // 9: weft.mr.Failure
+	nil,                  // 10: weft.mr.Attempt.ConfEntry
+	(*Split)(nil),        // 11: weft.mr.Split
+	(*Site)(nil),         // 12: weft.mr.Site
 }
 var file_mrpb_attempt_proto_depIdxs = []int32{
 	0,  // 0: weft.mr.Attempt.type:type_name -> weft.mr.TaskType
-	11, // 1: weft.mr.Attempt.conf:type_name -> weft.mr.Attempt.ConfEntry
-	12, // 2: weft.mr.Attempt.split:type_name -> weft.mr.Split
-	2,  // 3: weft.mr.Attempt.site:type_name -> weft.mr.Site
-	3,  // 4: weft.mr.Progress.counters:type_name -> weft.mr.Counter
-	4,  // 5: weft.mr.Progress.position:type_name -> weft.mr.Position
-	10, // 6: weft.mr.Result.failure:type_name -> weft.mr.Failure
-	3,  // 7: weft.mr.Result.counters:type_name -> weft.mr.Counter
-	8,  // 8: weft.mr.Result.files:type_name -> weft.mr.StagedFile
-	4,  // 9: weft.mr.Failure.position:type_name -> weft.mr.Position
-	7,  // 10: weft.mr.Failure.fetch:type_name -> weft.mr.FetchFailure
+	10, // 1: weft.mr.Attempt.conf:type_name -> weft.mr.Attempt.ConfEntry
+	11, // 2: weft.mr.Attempt.split:type_name -> weft.mr.Split
+	12, // 3: weft.mr.Attempt.site:type_name -> weft.mr.Site
+	2,  // 4: weft.mr.Progress.counters:type_name -> weft.mr.Counter
+	3,  // 5: weft.mr.Progress.position:type_name -> weft.mr.Position
+	9,  // 6: weft.mr.Result.failure:type_name -> weft.mr.Failure
+	2,  // 7: weft.mr.Result.counters:type_name -> weft.mr.Counter
+	7,  // 8: weft.mr.Result.files:type_name -> weft.mr.StagedFile
+	3,  // 9: weft.mr.Failure.position:type_name -> weft.mr.Position
+	6,  // 10: weft.mr.Failure.fetch:type_name -> weft.mr.FetchFailure
 	11, // [11:11] is the sub-list for method output_type
 	11, // [11:11] is the sub-list for method input_type
 	11, // [11:11] is the sub-list for extension type_name
@@ -1006,7 +901,7 @@ func file_mrpb_attempt_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_mrpb_attempt_proto_rawDesc), len(file_mrpb_attempt_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   11,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

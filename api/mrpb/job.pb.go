@@ -312,7 +312,9 @@ type PlanRequest struct {
 	SiteConf map[string]string `protobuf:"bytes,3,rep,name=site_conf,json=siteConf" json:"site_conf,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	Conf     map[string]string `protobuf:"bytes,4,rep,name=conf" json:"conf,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// How many tasks could run at once.
-	Slots         int32 `protobuf:"varint,5,opt,name=slots" json:"slots,omitempty"`
+	Slots int32 `protobuf:"varint,5,opt,name=slots" json:"slots,omitempty"`
+	// Filled in where the planning runs.
+	Site          *Site `protobuf:"bytes,6,opt,name=site" json:"site,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -382,6 +384,110 @@ func (x *PlanRequest) GetSlots() int32 {
 	return 0
 }
 
+func (x *PlanRequest) GetSite() *Site {
+	if x != nil {
+		return x.Site
+	}
+	return nil
+}
+
+// The node that an attempt runs on, or a step is planned on.
+type Site struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	NodeId  string                 `protobuf:"bytes,1,opt,name=node_id,json=nodeId" json:"node_id,omitempty"`
+	NodeUrl string                 `protobuf:"bytes,2,opt,name=node_url,json=nodeUrl" json:"node_url,omitempty"`
+	// The job's directory on this node. Map output in it outlives the container.
+	JobDir string `protobuf:"bytes,3,opt,name=job_dir,json=jobDir" json:"job_dir,omitempty"`
+	// For spills; removed when the attempt ends.
+	TempDir string `protobuf:"bytes,4,opt,name=temp_dir,json=tempDir" json:"temp_dir,omitempty"`
+	// Holds the side files and archives.
+	WorkDir string `protobuf:"bytes,5,opt,name=work_dir,json=workDir" json:"work_dir,omitempty"`
+	// For fetching from other nodes.
+	Token              string `protobuf:"bytes,6,opt,name=token" json:"token,omitempty"`
+	ClusterCertificate string `protobuf:"bytes,7,opt,name=cluster_certificate,json=clusterCertificate" json:"cluster_certificate,omitempty"`
+	unknownFields      protoimpl.UnknownFields
+	sizeCache          protoimpl.SizeCache
+}
+
+func (x *Site) Reset() {
+	*x = Site{}
+	mi := &file_mrpb_job_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Site) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Site) ProtoMessage() {}
+
+func (x *Site) ProtoReflect() protoreflect.Message {
+	mi := &file_mrpb_job_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Site.ProtoReflect.Descriptor instead.
+func (*Site) Descriptor() ([]byte, []int) {
+	return file_mrpb_job_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Site) GetNodeId() string {
+	if x != nil {
+		return x.NodeId
+	}
+	return ""
+}
+
+func (x *Site) GetNodeUrl() string {
+	if x != nil {
+		return x.NodeUrl
+	}
+	return ""
+}
+
+func (x *Site) GetJobDir() string {
+	if x != nil {
+		return x.JobDir
+	}
+	return ""
+}
+
+func (x *Site) GetTempDir() string {
+	if x != nil {
+		return x.TempDir
+	}
+	return ""
+}
+
+func (x *Site) GetWorkDir() string {
+	if x != nil {
+		return x.WorkDir
+	}
+	return ""
+}
+
+func (x *Site) GetToken() string {
+	if x != nil {
+		return x.Token
+	}
+	return ""
+}
+
+func (x *Site) GetClusterCertificate() string {
+	if x != nil {
+		return x.ClusterCertificate
+	}
+	return ""
+}
+
 // One step, frozen before any of its tasks runs.
 type Plan struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -401,7 +507,7 @@ type Plan struct {
 
 func (x *Plan) Reset() {
 	*x = Plan{}
-	mi := &file_mrpb_job_proto_msgTypes[4]
+	mi := &file_mrpb_job_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -413,7 +519,7 @@ func (x *Plan) String() string {
 func (*Plan) ProtoMessage() {}
 
 func (x *Plan) ProtoReflect() protoreflect.Message {
-	mi := &file_mrpb_job_proto_msgTypes[4]
+	mi := &file_mrpb_job_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -426,7 +532,7 @@ func (x *Plan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Plan.ProtoReflect.Descriptor instead.
 func (*Plan) Descriptor() ([]byte, []int) {
-	return file_mrpb_job_proto_rawDescGZIP(), []int{4}
+	return file_mrpb_job_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Plan) GetJobName() string {
@@ -488,7 +594,7 @@ type Split struct {
 
 func (x *Split) Reset() {
 	*x = Split{}
-	mi := &file_mrpb_job_proto_msgTypes[5]
+	mi := &file_mrpb_job_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -500,7 +606,7 @@ func (x *Split) String() string {
 func (*Split) ProtoMessage() {}
 
 func (x *Split) ProtoReflect() protoreflect.Message {
-	mi := &file_mrpb_job_proto_msgTypes[5]
+	mi := &file_mrpb_job_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -513,7 +619,7 @@ func (x *Split) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Split.ProtoReflect.Descriptor instead.
 func (*Split) Descriptor() ([]byte, []int) {
-	return file_mrpb_job_proto_rawDescGZIP(), []int{5}
+	return file_mrpb_job_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Split) GetRanges() []*Range {
@@ -541,7 +647,7 @@ type Range struct {
 
 func (x *Range) Reset() {
 	*x = Range{}
-	mi := &file_mrpb_job_proto_msgTypes[6]
+	mi := &file_mrpb_job_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -553,7 +659,7 @@ func (x *Range) String() string {
 func (*Range) ProtoMessage() {}
 
 func (x *Range) ProtoReflect() protoreflect.Message {
-	mi := &file_mrpb_job_proto_msgTypes[6]
+	mi := &file_mrpb_job_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -566,7 +672,7 @@ func (x *Range) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Range.ProtoReflect.Descriptor instead.
 func (*Range) Descriptor() ([]byte, []int) {
-	return file_mrpb_job_proto_rawDescGZIP(), []int{6}
+	return file_mrpb_job_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Range) GetInput() string {
@@ -655,19 +761,28 @@ const file_mrpb_job_proto_rawDesc = "" +
 	"\x06job_id\x18\x01 \x01(\tR\x05jobId\x12\x12\n" +
 	"\x04step\x18\x02 \x01(\x05R\x04step\x12\x16\n" +
 	"\x06inputs\x18\x03 \x03(\tR\x06inputs\x12&\n" +
-	"\x0fearlier_job_ids\x18\x04 \x03(\tR\rearlierJobIds\"\xca\x02\n" +
+	"\x0fearlier_job_ids\x18\x04 \x03(\tR\rearlierJobIds\"\xed\x02\n" +
 	"\vPlanRequest\x12\x12\n" +
 	"\x04step\x18\x01 \x01(\x05R\x04step\x12&\n" +
 	"\x06inputs\x18\x02 \x03(\v2\x0e.weft.mr.InputR\x06inputs\x12?\n" +
 	"\tsite_conf\x18\x03 \x03(\v2\".weft.mr.PlanRequest.SiteConfEntryR\bsiteConf\x122\n" +
 	"\x04conf\x18\x04 \x03(\v2\x1e.weft.mr.PlanRequest.ConfEntryR\x04conf\x12\x14\n" +
-	"\x05slots\x18\x05 \x01(\x05R\x05slots\x1a;\n" +
+	"\x05slots\x18\x05 \x01(\x05R\x05slots\x12!\n" +
+	"\x04site\x18\x06 \x01(\v2\r.weft.mr.SiteR\x04site\x1a;\n" +
 	"\rSiteConfEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a7\n" +
 	"\tConfEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x9d\x02\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xd0\x01\n" +
+	"\x04Site\x12\x17\n" +
+	"\anode_id\x18\x01 \x01(\tR\x06nodeId\x12\x19\n" +
+	"\bnode_url\x18\x02 \x01(\tR\anodeUrl\x12\x17\n" +
+	"\ajob_dir\x18\x03 \x01(\tR\x06jobDir\x12\x19\n" +
+	"\btemp_dir\x18\x04 \x01(\tR\atempDir\x12\x19\n" +
+	"\bwork_dir\x18\x05 \x01(\tR\aworkDir\x12\x14\n" +
+	"\x05token\x18\x06 \x01(\tR\x05token\x12/\n" +
+	"\x13cluster_certificate\x18\a \x01(\tR\x12clusterCertificate\"\x9d\x02\n" +
 	"\x04Plan\x12\x19\n" +
 	"\bjob_name\x18\x01 \x01(\tR\ajobName\x12\x12\n" +
 	"\x04step\x18\x02 \x01(\x05R\x04step\x12\x1d\n" +
@@ -704,41 +819,43 @@ func file_mrpb_job_proto_rawDescGZIP() []byte {
 	return file_mrpb_job_proto_rawDescData
 }
 
-var file_mrpb_job_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
+var file_mrpb_job_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_mrpb_job_proto_goTypes = []any{
 	(*JobSpec)(nil),             // 0: weft.mr.JobSpec
 	(*Input)(nil),               // 1: weft.mr.Input
 	(*Resume)(nil),              // 2: weft.mr.Resume
 	(*PlanRequest)(nil),         // 3: weft.mr.PlanRequest
-	(*Plan)(nil),                // 4: weft.mr.Plan
-	(*Split)(nil),               // 5: weft.mr.Split
-	(*Range)(nil),               // 6: weft.mr.Range
-	nil,                         // 7: weft.mr.JobSpec.SiteConfEntry
-	nil,                         // 8: weft.mr.JobSpec.ConfEntry
-	nil,                         // 9: weft.mr.JobSpec.EnvEntry
-	nil,                         // 10: weft.mr.PlanRequest.SiteConfEntry
-	nil,                         // 11: weft.mr.PlanRequest.ConfEntry
-	nil,                         // 12: weft.mr.Plan.ConfEntry
-	(*platformpb.Artifact)(nil), // 13: weft.platform.Artifact
+	(*Site)(nil),                // 4: weft.mr.Site
+	(*Plan)(nil),                // 5: weft.mr.Plan
+	(*Split)(nil),               // 6: weft.mr.Split
+	(*Range)(nil),               // 7: weft.mr.Range
+	nil,                         // 8: weft.mr.JobSpec.SiteConfEntry
+	nil,                         // 9: weft.mr.JobSpec.ConfEntry
+	nil,                         // 10: weft.mr.JobSpec.EnvEntry
+	nil,                         // 11: weft.mr.PlanRequest.SiteConfEntry
+	nil,                         // 12: weft.mr.PlanRequest.ConfEntry
+	nil,                         // 13: weft.mr.Plan.ConfEntry
+	(*platformpb.Artifact)(nil), // 14: weft.platform.Artifact
 }
 var file_mrpb_job_proto_depIdxs = []int32{
 	1,  // 0: weft.mr.JobSpec.inputs:type_name -> weft.mr.Input
-	7,  // 1: weft.mr.JobSpec.site_conf:type_name -> weft.mr.JobSpec.SiteConfEntry
-	8,  // 2: weft.mr.JobSpec.conf:type_name -> weft.mr.JobSpec.ConfEntry
-	9,  // 3: weft.mr.JobSpec.env:type_name -> weft.mr.JobSpec.EnvEntry
-	13, // 4: weft.mr.JobSpec.files:type_name -> weft.platform.Artifact
+	8,  // 1: weft.mr.JobSpec.site_conf:type_name -> weft.mr.JobSpec.SiteConfEntry
+	9,  // 2: weft.mr.JobSpec.conf:type_name -> weft.mr.JobSpec.ConfEntry
+	10, // 3: weft.mr.JobSpec.env:type_name -> weft.mr.JobSpec.EnvEntry
+	14, // 4: weft.mr.JobSpec.files:type_name -> weft.platform.Artifact
 	2,  // 5: weft.mr.JobSpec.resume:type_name -> weft.mr.Resume
 	1,  // 6: weft.mr.PlanRequest.inputs:type_name -> weft.mr.Input
-	10, // 7: weft.mr.PlanRequest.site_conf:type_name -> weft.mr.PlanRequest.SiteConfEntry
-	11, // 8: weft.mr.PlanRequest.conf:type_name -> weft.mr.PlanRequest.ConfEntry
-	12, // 9: weft.mr.Plan.conf:type_name -> weft.mr.Plan.ConfEntry
-	5,  // 10: weft.mr.Plan.splits:type_name -> weft.mr.Split
-	6,  // 11: weft.mr.Split.ranges:type_name -> weft.mr.Range
-	12, // [12:12] is the sub-list for method output_type
-	12, // [12:12] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	11, // 7: weft.mr.PlanRequest.site_conf:type_name -> weft.mr.PlanRequest.SiteConfEntry
+	12, // 8: weft.mr.PlanRequest.conf:type_name -> weft.mr.PlanRequest.ConfEntry
+	4,  // 9: weft.mr.PlanRequest.site:type_name -> weft.mr.Site
+	13, // 10: weft.mr.Plan.conf:type_name -> weft.mr.Plan.ConfEntry
+	6,  // 11: weft.mr.Plan.splits:type_name -> weft.mr.Split
+	7,  // 12: weft.mr.Split.ranges:type_name -> weft.mr.Range
+	13, // [13:13] is the sub-list for method output_type
+	13, // [13:13] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_mrpb_job_proto_init() }
@@ -752,7 +869,7 @@ func file_mrpb_job_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_mrpb_job_proto_rawDesc), len(file_mrpb_job_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   13,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
