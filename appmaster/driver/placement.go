@@ -17,8 +17,8 @@ type Placement interface {
 	// Any goroutine may call post, which never blocks. Resident workers are
 	// posted before Start returns.
 	Start(post func(engine.Event))
-	// Plan fills in the request's Slots and calls Program.Plan. An error fails
-	// the job.
+	// Plan fills in the request's Slots and Site and calls Program.Plan. An error
+	// fails the job.
 	Plan(ctx context.Context, request *mrpb.PlanRequest) (*mrpb.Plan, error)
 	// Demand replaces the request for containers.
 	Demand(demand *platformpb.Demand)

@@ -14,7 +14,7 @@ type Event interface{ event() }
 // StartStep begins a step, after the one before it has finished.
 type StartStep struct {
 	Plan *mrpb.Plan
-	// Past is what earlier AppMasters did of the step, maps first, or nil if
+	// Past is what earlier AppMasters did of the step, or nil if
 	// the plan is new.
 	Past iter.Seq[*mrpb.TaskReport]
 }

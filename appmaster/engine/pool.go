@@ -1,0 +1,201 @@
+package engine
+
+import (
+	"maps"
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/weftmr/weft/api/mrpb"
+	"github.com/weftmr/weft/api/platformpb"
+)
+
+// pool holds the job's workers, which outlive attempts and steps.
+type pool struct {
+	// workers has every ID ever granted, so that a repeated grant is ignored.
+	// Those that are gone map to nil.
+	workers map[string]*worker
+	// busy is by attempt ID.
+	busy map[string]*worker
+	// Between events only resident workers are idle, and none is leaving.
+	idle, leaving []*worker
+	wantedBack    map[string]bool
+
+	// asks[i] has the ID i+1.
+	asks   []ask
+	demand *platformpb.Demand
+
+	residents    int
+	residentSize size
+
+	nodes                int
+	largest, largestEver size
+}
+
+type worker struct {
+	id, node string
+	size     size
+	resident bool
+	ask      int32
+	// used is set once the container has been started.
+	used bool
+	// attempt is nil while idle, and while a killed attempt winds down.
+	attempt *attempt
+}
+
+type ask struct {
+	size size
+	held int
+}
+
+func newPool() pool {
+	return pool{workers: map[string]*worker{}, busy: map[string]*worker{}, demand: new(platformpb.Demand)}
+}
+
+func (p *pool) add(grant Granted) {
+	container := grant.Container
+	if _, seen := p.workers[container.Id]; seen {
+		return
+	}
+	w := &worker{id: container.Id, node: container.NodeId, size: sizeOf(container.Resources), resident: grant.Resident}
+	if w.resident {
+		p.residents++
+		p.residentSize = p.residentSize.atLeast(w.size)
+	} else {
+		w.ask = container.AskId
+	}
+	p.workers[w.id] = w
+	p.count(w, +1)
+	p.idle = append(p.idle, w)
+}
+
+func (p *pool) count(w *worker, change int) {
+	if w.ask >= 1 && int(w.ask) <= len(p.asks) {
+		p.asks[w.ask-1].held += change
+	}
+}
+
+func (p *pool) release(w *worker) {
+	p.workers[w.id] = nil
+	p.count(w, -1)
+	p.leaving = append(p.leaving, w)
+}
+
+func (p *pool) giveBack(ids []string) {
+	p.wantedBack = make(map[string]bool, len(ids))
+	for _, id := range ids {
+		p.wantedBack[id] = true
+	}
+}
+
+// askFor returns the index of the ask for a size.
+func (p *pool) askFor(want size) int {
+	if i := slices.IndexFunc(p.asks, func(a ask) bool { return a.size == want }); i >= 0 {
+		return i
+	}
+	p.asks = append(p.asks, ask{size: want})
+	return len(p.asks) - 1
+}
+
+func (e *Engine) clusterChanged(view *platformpb.ClusterView) {
+	p := &e.pool
+	p.nodes, p.largest = int(view.Nodes), sizeOf(view.LargestNode)
+	p.largestEver = p.largestEver.atLeast(p.largest)
+	if e.step != nil {
+		e.vet()
+	}
+}
+
+// employWorkers gives each idle worker an attempt, or lets it go.
+func (e *Engine) employWorkers() {
+	p := &e.pool
+	p.idle = slices.DeleteFunc(p.idle, func(w *worker) bool {
+		if e.step != nil && (w.resident || e.mayUse(w)) {
+			if t := e.step.ready().queue.next(w); t != nil {
+				e.launch(t, w)
+				return true
+			}
+		}
+		if !w.resident {
+			p.release(w)
+		}
+		return !w.resident
+	})
+}
+
+// mayUse lets a worker that is wanted back run one attempt, or it could be
+// granted and taken back for ever.
+func (e *Engine) mayUse(w *worker) bool {
+	wantedBack := w.used && e.pool.wantedBack[w.id]
+	return !wantedBack && !slices.Contains(e.avoidedNodes(), w.node)
+}
+
+// updateDemand asks to keep every worker held, and for one more for each task
+// that could start now.
+func (e *Engine) updateDemand() {
+	p := &e.pool
+	demand := new(platformpb.Demand)
+	waiting := map[int]int{}
+	if s := e.step; s != nil {
+		demand.AvoidNodes, demand.DataNodes = e.avoidedNodes(), s.shuffle.nodes
+		for _, l := range s.ready().queue.lines {
+			if l.tasks.Len() > 0 && !(s.uber && p.residentSize.holds(l.size)) {
+				waiting[p.askFor(l.size)] = l.tasks.Len()
+			}
+		}
+	}
+	for i, a := range p.asks {
+		if total := a.held + waiting[i]; total > 0 {
+			resources := &platformpb.Resources{MemoryMb: a.size.memoryMB, Millicores: a.size.millicores}
+			demand.Asks = append(demand.Asks, &platformpb.Ask{Id: int32(i + 1), Resources: resources, Total: int32(total)})
+		}
+	}
+	if !proto.Equal(demand, p.demand) {
+		p.demand = demand
+		e.emit(Demand{demand})
+	}
+}
+
+func (e *Engine) workerExited(exit *platformpb.ContainerExit) {
+	w := e.pool.workers[exit.ContainerId]
+	if w == nil {
+		e.pool.workers[exit.ContainerId] = nil // its grant may be yet to come
+		return
+	}
+	a := w.attempt
+	if a == nil {
+		return
+	}
+	e.evict(a)
+	failure := &mrpb.Failure{Detail: exit.Diagnostics, Position: a.position}
+	switch exit.Reason {
+	case platformpb.ContainerExit_OUT_OF_MEMORY:
+		e.outOfMemory(a, failure)
+	case platformpb.ContainerExit_LOST, platformpb.ContainerExit_STOPPED:
+		failure.Message = "its container was lost"
+		e.lose(a, failure)
+	case platformpb.ContainerExit_LAUNCH_FAILED:
+		failure.Message = "its container could not be started"
+		e.fail(a, &mrpb.Result{Failure: failure})
+	default:
+		failure.Message = exitMessage(exit.ExitCode)
+		e.fail(a, &mrpb.Result{Failure: failure})
+	}
+}
+
+func (e *Engine) nodeLost(node string) {
+	s := e.step
+	if s == nil {
+		return
+	}
+	for _, a := range s.attempts() {
+		// If a resident worker's node were really gone, so would this process be.
+		if a.worker.node == node && !a.worker.resident {
+			e.evict(a)
+			e.lose(a, &mrpb.Failure{Message: "its node was lost"})
+		}
+	}
+	for _, index := range slices.Sorted(maps.Keys(s.shuffle.byNode[node])) {
+		s.shuffle.stranded = append(s.shuffle.stranded, s.maps.tasks[index].winner)
+	}
+}

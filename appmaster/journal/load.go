@@ -1,0 +1,102 @@
+package journal
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/weftmr/weft/api"
+	"github.com/weftmr/weft/api/mrpb"
+)
+
+// Load replays the journal of the latest AppMaster that left one, after what
+// it inherited. Without any, the History is empty.
+func Load(ctx context.Context, files Reader, job api.AppID) (*History, error) {
+	stored, err := countSegments(ctx, files)
+	if err != nil {
+		return nil, err
+	}
+	h := NewHistory(job)
+	for _, master := range slices.Backward(slices.Sorted(maps.Keys(stored))) {
+		own := series{files: files, master: master, limit: stored[master]}
+		first, err := own.next(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if first == nil {
+			continue
+		}
+		for _, earlier := range first.Inherited {
+			if err := h.replay(ctx, &series{files: files, master: earlier.Master, limit: earlier.Segments}); err != nil {
+				return nil, err
+			}
+		}
+		h.Apply(first.Records...)
+		return h, h.replay(ctx, &own)
+	}
+	return h, nil
+}
+
+// countSegments returns one more than the last index of each AppMaster.
+func countSegments(ctx context.Context, files Reader) (map[int32]int32, error) {
+	names, err := files.List(ctx, directory)
+	if err != nil {
+		return nil, fmt.Errorf("listing the job's journal: %w", err)
+	}
+	counts := map[int32]int32{}
+	for _, name := range names {
+		var master, index int32
+		if _, err := fmt.Sscanf(name, nameFormat, &master, &index); err == nil {
+			counts[master] = max(counts[master], index+1)
+		}
+	}
+	return counts, nil
+}
+
+func (h *History) replay(ctx context.Context, s *series) error {
+	for {
+		batch, err := s.next(ctx)
+		if err != nil {
+			return err
+		}
+		if batch == nil {
+			h.replayed = append(h.replayed, &mrpb.Inheritance{Master: s.master, Segments: s.read})
+			return nil
+		}
+		h.Apply(batch.Records...)
+	}
+}
+
+// series reads the batches in the first segments of one AppMaster.
+type series struct {
+	files               Reader
+	master, read, limit int32
+}
+
+// next returns nil at the end, and in place of a batch that was never finished.
+func (s *series) next(ctx context.Context) (*mrpb.Batch, error) {
+	var joined []byte
+	for index := s.read; index < s.limit; index++ {
+		name := segmentName(s.master, index)
+		unreadable := func(err error) error { return fmt.Errorf("reading the job's %s: %w", name, err) }
+		segment, err := s.files.Get(ctx, name)
+		if err != nil {
+			return nil, unreadable(err)
+		}
+		payload, last, err := decodeSegment(segment)
+		if err != nil {
+			return nil, unreadable(err)
+		}
+		if joined = append(joined, payload...); !last {
+			continue
+		}
+		batch, err := decodeBatch(joined)
+		if err != nil {
+			return nil, unreadable(err)
+		}
+		s.read = index + 1
+		return batch, nil
+	}
+	return nil, nil
+}

@@ -1,0 +1,164 @@
+package journal
+
+import (
+	"cmp"
+	"iter"
+	"maps"
+	"slices"
+
+	"github.com/weftmr/weft/api/mrpb"
+	"github.com/weftmr/weft/mrruntime/counters"
+)
+
+// maxRunningShown keeps a Status small enough to send often.
+const maxRunningShown = 256
+
+// Status sums up the job, in time proportional to its running attempts.
+func (h *History) Status() *mrpb.Status {
+	status := &mrpb.Status{
+		MasterAttempt: h.master,
+		StartedUnixMs: h.startedMS,
+		Maps:          new(mrpb.TaskCounts),
+		Reduces:       new(mrpb.TaskCounts),
+		Notes:         slices.Clone(h.notes),
+		Diagnostics:   h.failure,
+	}
+	s := h.current()
+	if s == nil {
+		return status
+	}
+	status.Name, status.Step, status.StepNames, status.Uber = s.plan.JobName, s.plan.Step, s.plan.StepNames, s.uber
+
+	var totals counters.Set
+	h.totals.addTo(&totals)
+	var leaders [2][]*attempt
+	running := slices.SortedFunc(maps.Values(h.running), func(a, b *attempt) int {
+		return cmp.Or(cmp.Compare(a.startedMS, b.startedMS), cmp.Compare(a.Id, b.Id))
+	})
+	for _, a := range running {
+		if a.task.leader() != a {
+			continue
+		}
+		leaders[a.Type] = append(leaders[a.Type], a)
+		if a.task.winner == nil {
+			totals.AddAll(a.progress.GetCounters())
+		}
+	}
+	status.Counters = totals.Snapshot()
+	status.Maps = s.counts(mrpb.TaskType_MAP, leaders[mrpb.TaskType_MAP])
+	status.Reduces = s.counts(mrpb.TaskType_REDUCE, leaders[mrpb.TaskType_REDUCE])
+
+	stepProgress := status.Maps.Progress
+	if s.plan.Reducers > 0 {
+		stepProgress = (stepProgress + status.Reduces.Progress) / 2
+	}
+	status.Progress = (float64(s.plan.Step) + stepProgress) / float64(max(len(s.plan.StepNames), 1))
+
+	for _, a := range running[:min(len(running), maxRunningShown)] {
+		status.Running = append(status.Running, a.brief())
+	}
+	for _, a := range h.recentFailures {
+		status.RecentFailures = append(status.RecentFailures, a.brief())
+	}
+	return status
+}
+
+func (s *step) counts(kind mrpb.TaskType, leaders []*attempt) *mrpb.TaskCounts {
+	p := &s.phases[kind]
+	counts := &mrpb.TaskCounts{
+		Total:          int32(len(p.tasks)),
+		Running:        int32(len(leaders)),
+		Succeeded:      p.succeeded,
+		FailedAttempts: p.failedAttempts,
+		KilledAttempts: p.killedAttempts,
+	}
+	counts.Pending = counts.Total - counts.Running - counts.Succeeded
+	done := float64(p.succeeded)
+	for _, a := range leaders {
+		done += a.fraction()
+	}
+	if counts.Total > 0 {
+		counts.Progress = done / float64(counts.Total)
+	} else if s.finished || kind == mrpb.TaskType_MAP {
+		counts.Progress = 1
+	}
+	return counts
+}
+
+// Plans returns the steps planned so far, with their settings and splits.
+func (h *History) Plans() []*mrpb.Plan {
+	plans := make([]*mrpb.Plan, len(h.steps))
+	for i, s := range h.steps {
+		plans[i] = s.plan
+	}
+	return plans
+}
+
+// Tasks reports on a step's tasks of one type, in order.
+func (h *History) Tasks(stepIndex int32, kind mrpb.TaskType) iter.Seq[*mrpb.TaskReport] {
+	return func(yield func(*mrpb.TaskReport) bool) {
+		at := slices.IndexFunc(h.steps, func(s *step) bool { return s.plan.Step == stepIndex })
+		if at < 0 {
+			return
+		}
+		s := h.steps[at]
+		for index := range s.phases[kind].tasks {
+			if !yield(h.taskReport(s, kind, int32(index))) {
+				return
+			}
+		}
+	}
+}
+
+func (h *History) taskReport(s *step, kind mrpb.TaskType, index int32) *mrpb.TaskReport {
+	t := &s.phases[kind].tasks[index]
+	report := &mrpb.TaskReport{Id: h.job.Task(s.plan.Step, "mr"[kind], index), Step: s.plan.Step, Type: kind, Index: index}
+	if kind == mrpb.TaskType_MAP {
+		report.Split = s.plan.Splits[index]
+	}
+	if t.winner != nil {
+		report.Winner = t.winner.Id
+	}
+	for _, a := range t.attempts {
+		report.Attempts = append(report.Attempts, h.Attempt(a.Id))
+	}
+	switch leader := t.leader(); {
+	case t.succeeded():
+		report.State, report.Progress = mrpb.TaskReport_SUCCEEDED, 1
+	case leader != nil:
+		report.State, report.Progress = mrpb.TaskReport_RUNNING, leader.fraction()
+	case !h.concluded && h.failure == "":
+		report.State = mrpb.TaskReport_PENDING
+	case len(t.attempts) > 0 && t.attempts[len(t.attempts)-1].state == mrpb.AttemptReport_FAILED:
+		report.State = mrpb.TaskReport_FAILED
+	default:
+		report.State = mrpb.TaskReport_KILLED
+	}
+	return report
+}
+
+// Attempt reports on one attempt, or returns nil if there is no such attempt.
+func (h *History) Attempt(id string) *mrpb.AttemptReport {
+	a := h.attempts[id]
+	if a == nil {
+		return nil
+	}
+	report := a.brief()
+	report.Counters = h.totals.unpack(a.counts)
+	if a.progress != nil {
+		report.Counters = a.progress.Counters
+	}
+	return report
+}
+
+// brief reports all but the counters.
+func (a *attempt) brief() *mrpb.AttemptReport {
+	return &mrpb.AttemptReport{
+		Id: a.Id, Type: a.Type, Task: a.Task, Number: a.Number, State: a.state,
+		NodeId: a.NodeId, NodeUrl: a.nodeURL, ContainerId: a.ContainerId,
+		MemoryMb: a.MemoryMb, Speculative: a.Speculative,
+		StartedUnixMs: a.startedMS, FinishedUnixMs: a.finishedMS,
+		Progress: a.fraction(), Phase: a.progress.GetPhase(), Status: a.progress.GetStatus(),
+		Failure: a.failure, Digest: a.digest,
+	}
+}
