@@ -10,7 +10,7 @@ type Resources struct {
 type Cluster struct {
 	// Leader is the leading member's address.
 	Leader string `json:"leader"`
-	// Nodes counts those that take work, and Capacity is theirs.
+	// Nodes, Capacity and Used leave out lost nodes.
 	Nodes    int       `json:"nodes"`
 	Capacity Resources `json:"capacity"`
 	Used     Resources `json:"used"`
@@ -24,8 +24,9 @@ type Cluster struct {
 
 // Node describes a NodeManager.
 type Node struct {
-	ID    string `json:"id"`
-	URL   string `json:"url"`
+	ID  string `json:"id"`
+	URL string `json:"url"`
+	// State is RUNNING, UNHEALTHY, DRAINING, DISCONNECTED or LOST.
 	State string `json:"state"`
 	// Problem says why an unhealthy node gets no work.
 	Problem    string    `json:"problem,omitempty"`
@@ -43,7 +44,10 @@ type NodeList struct {
 type Member struct {
 	// Address is the HOST:PORT of its RPC port, and also its name.
 	Address string `json:"address"`
-	Leader  bool   `json:"leader,omitempty"`
+	Leader  bool   `json:"leader"`
+	// Voter is false while a new member catches up.
+	Voter     bool `json:"voter"`
+	Reachable bool `json:"reachable"`
 }
 
 // MemberList lists the Raft group.

@@ -9,9 +9,6 @@ const (
 	RequestIDHeader = "Weft-Request-Id"
 )
 
-// StoreScheme starts a path in the cluster store's data area.
-const StoreScheme = "weft://"
-
 // Submission asks for a job. Paths are absolute, or start with weft:///.
 type Submission struct {
 	// Job names a built-in job. Program is instead the SHA-256 of an uploaded job binary.

@@ -2,16 +2,15 @@ package client
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"iter"
+	"maps"
 	"net/http"
 	"net/url"
 	"strconv"
 	"time"
 
-	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/weftmr/weft/api"
@@ -48,7 +47,7 @@ func (c *Client) Watch(ctx context.Context, id string, changed func(*api.Job)) (
 		if err != nil {
 			return nil, err
 		}
-		if changed != nil && (!seen || job.Revision != query.Get("revision")) {
+		if changed != nil && (!seen || job.Revision != query.Get("revision") || job.State.Finished()) {
 			query = url.Values{"wait": {longPoll.String()}, "revision": {job.Revision}}
 			changed(job)
 		}
@@ -69,21 +68,19 @@ func (c *Client) Kill(ctx context.Context, id string) (*api.Job, error) {
 
 // Jobs yields the cluster's jobs, newest first, without their counters.
 func (c *Client) Jobs(ctx context.Context) iter.Seq2[api.Job, error] {
-	return paged(ctx, c, "/jobs", "", "", func(page *api.JobPage) ([]api.Job, string) { return page.Jobs, page.Next })
+	return paged(ctx, c, "/jobs", nil, func(page *api.JobPage) ([]api.Job, string) { return page.Jobs, page.Next })
 }
 
 // Tasks yields a job's tasks of one type, or with "" of both.
 func (c *Client) Tasks(ctx context.Context, id string, taskType api.TaskType) iter.Seq2[api.Task, error] {
-	return paged(ctx, c, jobPath(id)+"/tasks", "type", string(taskType),
-		func(page *api.TaskPage) ([]api.Task, string) { return page.Tasks, page.Next })
+	query := url.Values{"type": {string(taskType)}, "limit": {"1000"}}
+	return paged(ctx, c, jobPath(id)+"/tasks", query, func(page *api.TaskPage) ([]api.Task, string) { return page.Tasks, page.Next })
 }
 
-func paged[Page, Item any](ctx context.Context, c *Client, path, filter, value string, open func(*Page) ([]Item, string)) iter.Seq2[Item, error] {
+func paged[Page, Item any](ctx context.Context, c *Client, path string, first url.Values, open func(*Page) ([]Item, string)) iter.Seq2[Item, error] {
 	return func(yield func(Item, error) bool) {
 		query := url.Values{}
-		if value != "" {
-			query.Set(filter, value)
-		}
+		maps.Copy(query, first)
 		for {
 			page, err := get[Page](ctx, c, path, query)
 			if err != nil {
@@ -125,15 +122,15 @@ func (c *Client) Plan(ctx context.Context, id string, step int) (*mrpb.Plan, err
 	return plan, c.getProto(ctx, jobPath(id)+"/plan", number("step", step), plan)
 }
 
+// getProto asks for the binary form, since JSON cannot hold every file name.
 func (c *Client) getProto(ctx context.Context, path string, query url.Values, message proto.Message) error {
-	content, err := get[json.RawMessage](ctx, c, path, query)
-	if err != nil {
-		return err
-	}
-	if err := (protojson.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(*content, message); err != nil {
-		return unknown(err)
-	}
-	return nil
+	return c.do(ctx, &call{
+		method:  http.MethodGet,
+		path:    path,
+		query:   query,
+		header:  http.Header{"Accept": {api.ProtobufType}},
+		receive: decodeWith(func(content []byte) error { return proto.Unmarshal(content, message) }),
+	})
 }
 
 // Output describes a succeeded job's output, with up to this many of its first lines.

@@ -95,15 +95,13 @@ func (r *Request) Submission() (*api.Submission, error) {
 		Conf: r.Conf, Env: r.Env, Name: r.Name, Queue: r.Queue, Resume: r.Resume,
 	}
 	texts := []string{s.Output}
-	// The working directory's own name is no pattern.
-	dir = globEscaper.Replace(dir)
 	for _, path := range r.Inputs {
-		s.Inputs = append(s.Inputs, absolute(dir, path))
-		texts = append(texts, absolute(dir, path))
+		path = absoluteInput(dir, path)
+		s.Inputs, texts = append(s.Inputs, path), append(texts, path)
 	}
 	for _, input := range r.NamedInputs {
-		s.NamedInputs = append(s.NamedInputs, api.Input{Name: input.Name, Path: absolute(dir, input.Path)})
-		texts = append(texts, absolute(dir, input.Path))
+		input.Path = absoluteInput(dir, input.Path)
+		s.NamedInputs, texts = append(s.NamedInputs, input), append(texts, input.Path)
 	}
 	for _, pairs := range []map[string]string{r.Conf, r.Env} {
 		for name, value := range pairs {
@@ -121,7 +119,13 @@ func (r *Request) Submission() (*api.Submission, error) {
 	return s, nil
 }
 
-var globEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`)
+// absoluteInput keeps the working directory's name from being read as part of a glob.
+func absoluteInput(dir, path string) string {
+	if _, err := os.Stat(path); err != nil && api.MayBeGlob(path) {
+		dir = api.EscapeGlob(dir)
+	}
+	return absolute(dir, path)
+}
 
 // absolute does not clean the path: ".." after a link is for the file system to resolve.
 func absolute(dir, path string) string {

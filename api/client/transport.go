@@ -43,22 +43,25 @@ func get[T any](ctx context.Context, c *Client, path string, query url.Values) (
 }
 
 func exchange[T any](ctx context.Context, c *Client, request *call) (*T, error) {
-	var answer *T
-	request.receive = func(body io.Reader) error {
-		content, err := io.ReadAll(body)
-		if err != nil {
-			return err
-		}
-		answer = new(T)
-		if err := json.Unmarshal(content, answer); err != nil {
-			return unknown(fmt.Errorf("the answer to %s is not Weft's: %w", request.path, err))
-		}
-		return nil
-	}
+	answer := new(T)
+	request.receive = decodeWith(func(content []byte) error { return json.Unmarshal(content, answer) })
 	if err := c.do(ctx, request); err != nil {
 		return nil, err
 	}
 	return answer, nil
+}
+
+func decodeWith(decode func(content []byte) error) func(io.Reader) error {
+	return func(body io.Reader) error {
+		content, err := io.ReadAll(body)
+		if err != nil {
+			return err
+		}
+		if err := decode(content); err != nil {
+			return unknown(fmt.Errorf("the answer is not a Weft cluster's: %w", err))
+		}
+		return nil
+	}
 }
 
 // jsonBody encodes one of api's types, which cannot fail.
