@@ -1,0 +1,166 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/weftmr/weft/api"
+	"github.com/weftmr/weft/internal/storage"
+	"github.com/weftmr/weft/internal/store"
+)
+
+// scratchRoot holds pipelines' intermediate data. Its name hides it from inputs.
+func scratchRoot(clusterStore *store.Store) string {
+	return storage.Join(clusterStore.DataDir(), "_scratch")
+}
+
+// pathRules says which paths a job may name. Its directories are canonical.
+type pathRules struct {
+	data            string
+	shared, private []string
+}
+
+func newPathRules(ctx context.Context, config Config) (*pathRules, error) {
+	var problems []error
+	canonicalAll := func(dirs ...string) (resolved []string) {
+		for _, dir := range dirs {
+			dir, err := canonical(ctx, dir)
+			resolved, problems = append(resolved, dir), append(problems, err)
+		}
+		return resolved
+	}
+	rules := &pathRules{
+		data:    canonicalAll(config.Store.DataDir())[0],
+		shared:  canonicalAll(config.SharedRoots...),
+		private: append(canonicalAll(config.PrivateDirs...), canonicalAll(config.Store.SystemDir(), scratchRoot(config.Store))...),
+	}
+	if err := errors.Join(problems...); err != nil {
+		return nil, fmt.Errorf("shared roots and private directories: %w", err)
+	}
+	return rules, nil
+}
+
+func canonical(ctx context.Context, name string) (string, error) {
+	fsys, err := storage.For(name)
+	if err != nil {
+		return "", err
+	}
+	return fsys.Canonical(ctx, name)
+}
+
+// check refuses a canonical path that no job may name. subject is how the user named it.
+func (r *pathRules) check(subject, name string) error {
+	inData := storage.Within(name, r.data)
+	for _, dir := range r.private {
+		// A private directory may hold the whole store, whose data area stays open.
+		if storage.Within(name, dir) && (!inData || storage.Within(dir, r.data)) {
+			return api.CodeForbiddenPath.Errorf("%s is in %s, which is the cluster's own", subject, dir)
+		}
+	}
+	switch {
+	case inData || slices.ContainsFunc(r.shared, func(root string) bool { return storage.Within(name, root) }):
+		return nil
+	case len(r.shared) == 0:
+		return api.CodeForbiddenPath.Errorf("%s is a plain path, and this cluster's nodes share no directory: use a weft:/// path", subject)
+	}
+	return api.CodeForbiddenPath.Errorf("%s is outside the directories that all nodes share (%s): move it there, or use a weft:/// path",
+		subject, strings.Join(r.shared, ", "))
+}
+
+// resolve returns the canonical form of a path that a job may name.
+func (r *pathRules) resolve(ctx context.Context, role, name string) (string, error) {
+	resolved, err := canonical(ctx, name)
+	if err != nil {
+		return "", pathError(role, name, err)
+	}
+	subject := role + " " + name
+	if resolved != path.Clean(name) {
+		subject += ", which leads to " + resolved + ","
+	}
+	return resolved, r.check(subject, resolved)
+}
+
+func pathError(role, name string, err error) error {
+	code := api.CodeInvalid
+	if role == "input" && errors.Is(err, fs.ErrNotExist) {
+		code = api.CodeMissingInput
+	}
+	if inner, ok := errors.AsType[*fs.PathError](err); ok && inner.Path == name {
+		err = inner.Err
+	}
+	return code.Errorf("%s %s: %v", role, name, err)
+}
+
+// expand replaces weft:// by dir.
+func expand(role, name, dir string) (string, error) {
+	rest, inStore := strings.CutPrefix(name, api.StoreScheme)
+	switch {
+	case inStore && strings.HasPrefix(rest, "/"):
+		return dir + rest, nil
+	case inStore:
+		return "", api.CodeInvalid.Errorf("%s %s needs three slashes, as in weft:///%s", role, name, rest)
+	case !strings.HasPrefix(name, "/") && !strings.Contains(name, "://"):
+		return "", api.CodeInvalid.Errorf("%s %s is relative, and the cluster does not know your directory: give an absolute or a weft:/// path", role, name)
+	}
+	return name, nil
+}
+
+// output returns the canonical output directory.
+func (r *pathRules) output(ctx context.Context, given string) (string, error) {
+	name, err := expand("output", given, r.data)
+	if err != nil {
+		return "", err
+	}
+	if name, err = r.resolve(ctx, "output", name); err != nil {
+		return "", err
+	}
+	for _, dir := range r.private {
+		if storage.Within(dir, name) {
+			return "", api.CodeForbiddenPath.Errorf("output %s would hold %s, which is the cluster's own", given, dir)
+		}
+	}
+	return name, nil
+}
+
+// input returns an input with its directory made canonical, so that it means
+// the same on every node. A file keeps its own name even if it is a link, since
+// that picks its codec.
+func (r *pathRules) input(ctx context.Context, given string) (string, error) {
+	name, err := expand("input", given, r.data)
+	if err != nil {
+		return "", err
+	}
+	fsys, err := storage.For(name)
+	if err != nil {
+		return "", api.CodeInvalid.Errorf("input %v", err)
+	}
+	file, err := fsys.Stat(ctx, name)
+	if err != nil && api.MayBeGlob(given) {
+		glob, _ := expand("input", given, api.EscapeGlob(r.data))
+		dir, pattern := doublestar.SplitPattern(glob)
+		dir, err := r.resolve(ctx, "input", dir)
+		return storage.Join(api.EscapeGlob(dir), pattern), err
+	}
+	resolved, refusal := r.resolve(ctx, "input", name)
+	if refusal != nil || err != nil || file.IsDir {
+		return resolved, refusal
+	}
+	reader, err := fsys.Open(ctx, name)
+	if err != nil {
+		return "", pathError("input", name, err)
+	}
+	reader.Close()
+	dir, base := path.Split(name)
+	if dir, err = fsys.Canonical(ctx, dir); err != nil {
+		return "", pathError("input", name, err)
+	}
+	link := storage.Join(dir, base)
+	return link, r.check("input "+name, link)
+}

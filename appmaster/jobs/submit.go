@@ -1,0 +1,171 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/weftmr/weft/api"
+	"github.com/weftmr/weft/api/mrpb"
+	"github.com/weftmr/weft/api/platformpb"
+	"github.com/weftmr/weft/appmaster/jobspec"
+	"github.com/weftmr/weft/internal/store"
+	"github.com/weftmr/weft/mrruntime/settings"
+	"github.com/weftmr/weft/rm"
+)
+
+const defaultQueue = "default"
+
+// Submit starts a job, or attaches to the one that the key names. A refused
+// submission creates no job and touches no output.
+func (s *Service) Submit(ctx context.Context, user, key, requestID string, submission *api.Submission) (*api.Job, error) {
+	appSpec := &platformpb.ApplicationSpec{Type: Type, User: user, Key: key, RequestId: requestID}
+	// The key comes before any check, since its job's own output would fail them.
+	if job, err := s.attach(ctx, appSpec); job != nil || err != nil {
+		return job, err
+	}
+	if refusal := s.prepare(ctx, appSpec, submission); refusal != nil {
+		// A submission with the same key may have overtaken this one.
+		if job, err := s.attach(ctx, appSpec); job != nil || err != nil {
+			return job, err
+		}
+		return nil, refusal
+	}
+	app, attached, err := s.rm.Submit(ctx, appSpec)
+	if err != nil {
+		return nil, err
+	}
+	job := s.submitted(ctx, app, attached, requestID)
+	job.Warnings = settings.Conf(submission.Conf).Warnings()
+	return job, nil
+}
+
+// attach returns nil if the key names no job.
+func (s *Service) attach(ctx context.Context, spec *platformpb.ApplicationSpec) (*api.Job, error) {
+	if spec.Key == "" {
+		return nil, nil
+	}
+	app, err := s.rm.LookupKey(ctx, spec.User, spec.Key, spec.RequestId)
+	if errors.Is(err, rm.ErrNotFound) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s.submitted(ctx, app, true, spec.RequestId), nil
+}
+
+// submitted answers a retry as if it had been the first try.
+func (s *Service) submitted(ctx context.Context, app rm.Application, found bool, requestID string) *api.Job {
+	job := s.describe(ctx, app)
+	job.Attached = found && (requestID == "" || requestID != app.Spec.RequestId)
+	return job
+}
+
+// prepare checks a submission, and fills in its application.
+func (s *Service) prepare(ctx context.Context, app *platformpb.ApplicationSpec, submission *api.Submission) error {
+	if err := s.checkProgram(submission); err != nil {
+		return err
+	}
+	spec, specErr := jobspec.FromSubmission(submission)
+	if err := errors.Join(specErr, setOptions(app, submission)); err != nil {
+		return api.CodeInvalid.Errorf("%v", err)
+	}
+	if err := s.checkArtifacts(ctx, spec); err != nil {
+		return err
+	}
+	data, err := s.resolveData(ctx, spec, submission.Resume)
+	if err != nil {
+		return err
+	}
+	if err := s.setSizes(ctx, app, spec, data.inputBytes); err != nil {
+		return err
+	}
+	sha, err := putSpec(ctx, s.store, spec)
+	app.Claims = data.claims
+	app.Master = &platformpb.LaunchSpec{Command: []string{"weft", "appmaster"}, Artifacts: jobspec.Artifacts(spec, sha)}
+	return err
+}
+
+func (s *Service) checkProgram(submission *api.Submission) error {
+	known := strings.Join(s.Builtins(), ", ")
+	found := slices.IndexFunc(s.builtins, func(builtin Builtin) bool { return builtin.Name == submission.Job })
+	switch {
+	case (submission.Job == "") == (submission.Program == ""):
+		return api.CodeInvalid.Errorf(`give either "job", which is one of %s, or "program", the SHA-256 of an uploaded job binary`, known)
+	case submission.Program != "":
+		return nil
+	case found < 0:
+		return api.CodeUnknownJob.Errorf("there is no built-in job %.100q; there are %s", submission.Job, known)
+	case s.builtins[found].NeedsInput && len(submission.Inputs)+len(submission.NamedInputs) == 0:
+		return api.CodeMissingInput.Errorf("%s needs an input", submission.Job)
+	}
+	return nil
+}
+
+func setOptions(app *platformpb.ApplicationSpec, submission *api.Submission) error {
+	app.Name = cmp.Or(submission.Name, submission.Job)
+	if app.Queue = cmp.Or(submission.Queue, defaultQueue); app.Queue != defaultQueue {
+		return fmt.Errorf("there is no queue %.100q; there is only %q", app.Queue, defaultQueue)
+	}
+	timeout, err := time.ParseDuration(cmp.Or(submission.Timeout, "0"))
+	if err != nil || timeout < 0 {
+		return fmt.Errorf(`timeout is %.100q, but it must be a duration such as "90s" or "2h"`, submission.Timeout)
+	}
+	if timeout > 0 {
+		app.TimeoutMs = max(timeout.Milliseconds(), 1)
+	}
+	return nil
+}
+
+func (s *Service) checkArtifacts(ctx context.Context, spec *mrpb.JobSpec) error {
+	check := func(what, sha string) error {
+		name, err := store.ArtifactName(sha)
+		if err != nil {
+			return api.CodeInvalid.Errorf("%s: %.300v", what, err)
+		}
+		if _, err = s.store.Stat(ctx, name); errors.Is(err, fs.ErrNotExist) {
+			return api.CodeUnknownArtifact.Errorf("%s has not been uploaded: PUT it at /api/v1/artifacts/%s", what, sha)
+		}
+		return err
+	}
+	for _, file := range spec.Files {
+		if err := check("the file "+file.Name, file.Sha256); err != nil {
+			return err
+		}
+	}
+	if spec.ProgramSha256 == "" {
+		return nil
+	}
+	return check("the program", spec.ProgramSha256)
+}
+
+// setSizes fixes the job's default sizes, its placement and its containers.
+func (s *Service) setSizes(ctx context.Context, app *platformpb.ApplicationSpec, spec *mrpb.JobSpec, inputBytes int64) error {
+	nodes, err := s.rm.Nodes(ctx)
+	if err != nil {
+		return err
+	}
+	chosen := settings.Merge(s.siteConf, spec.Conf)
+	spec.SiteConf = settings.Merge(defaultSizes(capacities(nodes), chosen), s.siteConf)
+	conf := settings.Merge(spec.SiteConf, spec.Conf)
+	// A job without input makes its own data, of a size that nobody knows yet.
+	spec.Uber = len(spec.Inputs) > 0 && spec.Resume == nil && isTiny(conf, inputBytes)
+
+	app.MaxAttempts = int32(settings.MasterMaxAttempts.Get(conf))
+	if spec.Uber {
+		app.MasterResources = uberSize(conf, chosen).proto()
+	} else {
+		app.MasterResources, app.LargestContainer = masterSize(conf).proto(), taskSize(conf).proto()
+	}
+	err = s.rm.CheckFit(ctx, app.MasterResources, app.LargestContainer)
+	if errors.Is(err, rm.ErrTooLarge) {
+		return api.CodeNeverFits.Errorf("%v; sizes are set by mapreduce.{map,reduce}.{memory.mb,cpu.vcores} and yarn.app.mapreduce.am.resource.{mb,cpu-vcores}", err)
+	}
+	return err
+}

@@ -1,0 +1,46 @@
+package web
+
+import (
+	"errors"
+	"io/fs"
+	"net/http"
+	"strconv"
+
+	"github.com/gorilla/mux"
+
+	"github.com/weftmr/weft/api"
+	"github.com/weftmr/weft/internal/store"
+)
+
+const maxArtifactBytes = 4 << 30
+
+func (s *server) putArtifact(w http.ResponseWriter, r *http.Request) error {
+	content, err := openBody(w, r, maxArtifactBytes)
+	if err != nil {
+		return err
+	}
+	err = s.Store.PutArtifact(r.Context(), mux.Vars(r)["sha256"], content)
+	if errors.Is(err, store.ErrBadHash) {
+		return api.CodeInvalid.Errorf("%v", err)
+	}
+	return noContent(w, err)
+}
+
+// getArtifact also answers HEAD.
+func (s *server) getArtifact(w http.ResponseWriter, r *http.Request) error {
+	sha := mux.Vars(r)["sha256"]
+	name, err := store.ArtifactName(sha)
+	if err != nil {
+		return api.CodeInvalid.Errorf("%v", err)
+	}
+	stream, err := s.Store.Stream(r.Context(), name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return api.CodeNotFound.Errorf("there is no artifact %s", sha)
+	}
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	w.Header().Set("Content-Length", strconv.FormatInt(stream.Size(), 10))
+	return s.stream(w, r, binaryType, stream)
+}

@@ -1,0 +1,166 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"net/http"
+	"time"
+	"unicode/utf8"
+
+	"github.com/gorilla/mux"
+
+	"github.com/weftmr/weft/api"
+	"github.com/weftmr/weft/api/mrpb"
+)
+
+// Jobs is the MapReduce side of the API, which appmaster/jobs implements and documents.
+type Jobs interface {
+	Builtins() []string
+	SharedRoots() []string
+	Submit(ctx context.Context, user, key, requestID string, submission *api.Submission) (*api.Job, error)
+	Kill(ctx context.Context, user, id string) (*api.Job, error)
+	List(ctx context.Context, page string, limit int) (*api.JobPage, error)
+	Job(ctx context.Context, id string, wait time.Duration, revision string) (*api.Job, error)
+	Conf(ctx context.Context, id string, step int) (map[string]string, error)
+	Spec(ctx context.Context, id string) (*mrpb.JobSpec, error)
+	Plan(ctx context.Context, id string, step int) (*mrpb.Plan, error)
+	Tasks(ctx context.Context, id string, taskType api.TaskType, page string, limit int) (*api.TaskPage, error)
+	Output(ctx context.Context, id string, lines int) (*api.Output, error)
+	Logs(ctx context.Context, id string) ([]api.Log, error)
+	OpenLog(ctx context.Context, id, logID string, offset int64) (io.ReadCloser, error)
+}
+
+const (
+	maxKeyBytes = 256
+	maxWait     = 10 * time.Minute
+)
+
+func pathID(r *http.Request) string { return mux.Vars(r)["id"] }
+
+// track points a job's tracking URL at the member that the client knows.
+func track(r *http.Request, job *api.Job) *api.Job {
+	if job != nil {
+		job.TrackingURL = "http://" + cmp.Or(r.Header.Get("X-Forwarded-Host"), r.Host) + jobPath(job)
+	}
+	return job
+}
+
+func jobPath(job *api.Job) string { return "/api/v1/jobs/" + job.ID }
+
+func (s *server) submitJob(w http.ResponseWriter, r *http.Request) error {
+	for _, header := range []string{api.KeyHeader, api.RequestIDHeader} {
+		if value := r.Header.Get(header); len(value) > maxKeyBytes || !utf8.ValidString(value) {
+			return api.CodeInvalid.Errorf("%s must be UTF-8 of at most %d bytes", header, maxKeyBytes)
+		}
+	}
+	submission := new(api.Submission)
+	if err := readJSON(w, r, submission); err != nil {
+		return err
+	}
+	job, err := s.Jobs.Submit(r.Context(), user(r), r.Header.Get(api.KeyHeader), r.Header.Get(api.RequestIDHeader), submission)
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Location", jobPath(job))
+	if job.Attached {
+		return writeJSON(w, http.StatusOK, track(r, job))
+	}
+	return writeJSON(w, http.StatusCreated, track(r, job))
+}
+
+func (s *server) listJobs(r *http.Request) (*api.JobPage, error) {
+	limit, err := limitParameter.read(r)
+	if err != nil {
+		return nil, err
+	}
+	page, err := s.Jobs.List(r.Context(), r.URL.Query().Get("page"), limit)
+	if err != nil {
+		return nil, err
+	}
+	for i := range page.Jobs {
+		track(r, &page.Jobs[i])
+	}
+	return page, nil
+}
+
+func (s *server) getJob(r *http.Request) (*api.Job, error) {
+	query := r.URL.Query()
+	wait, err := time.ParseDuration(cmp.Or(query.Get("wait"), "0"))
+	if err != nil || wait < 0 || wait > maxWait {
+		return nil, api.CodeInvalid.Errorf("wait is %q, but it must be a duration such as 30s, of at most %s", query.Get("wait"), maxWait)
+	}
+	job, err := s.Jobs.Job(r.Context(), pathID(r), wait, query.Get("revision"))
+	return track(r, job), err
+}
+
+func (s *server) killJob(r *http.Request) (*api.Job, error) {
+	job, err := s.Jobs.Kill(r.Context(), user(r), pathID(r))
+	return track(r, job), err
+}
+
+func (s *server) getCounters(r *http.Request) (api.Counters, error) {
+	job, err := s.Jobs.Job(r.Context(), pathID(r), 0, "")
+	if err != nil {
+		return nil, err
+	}
+	return job.Counters, nil
+}
+
+func (s *server) getConf(r *http.Request) (map[string]string, error) {
+	step, err := stepParameter.read(r)
+	if err != nil {
+		return nil, err
+	}
+	return s.Jobs.Conf(r.Context(), pathID(r), step)
+}
+
+func (s *server) getSpec(r *http.Request) (*mrpb.JobSpec, error) {
+	return s.Jobs.Spec(r.Context(), pathID(r))
+}
+
+func (s *server) getPlan(r *http.Request) (*mrpb.Plan, error) {
+	step, err := stepParameter.read(r)
+	if err != nil {
+		return nil, err
+	}
+	return s.Jobs.Plan(r.Context(), pathID(r), step)
+}
+
+func (s *server) listTasks(r *http.Request) (*api.TaskPage, error) {
+	taskType := api.TaskType(r.URL.Query().Get("type"))
+	if taskType != "" && taskType != api.MapTask && taskType != api.ReduceTask {
+		return nil, api.CodeInvalid.Errorf("type is %q, but it must be map or reduce", taskType)
+	}
+	limit, err := limitParameter.read(r)
+	if err != nil {
+		return nil, err
+	}
+	return s.Jobs.Tasks(r.Context(), pathID(r), taskType, r.URL.Query().Get("page"), limit)
+}
+
+func (s *server) getOutput(r *http.Request) (*api.Output, error) {
+	lines, err := linesParameter.read(r)
+	if err != nil {
+		return nil, err
+	}
+	return s.Jobs.Output(r.Context(), pathID(r), lines)
+}
+
+func (s *server) listLogs(r *http.Request) (api.LogList, error) {
+	logs, err := s.Jobs.Logs(r.Context(), pathID(r))
+	return api.LogList{Logs: logs}, err
+}
+
+func (s *server) getLog(w http.ResponseWriter, r *http.Request) error {
+	offset, err := offsetParameter.read(r)
+	if err != nil {
+		return err
+	}
+	log, err := s.Jobs.OpenLog(r.Context(), pathID(r), mux.Vars(r)["log"], int64(offset))
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	return s.stream(w, r, textType, log)
+}
