@@ -55,13 +55,15 @@ func NewRunner(env *api.ContainerEnv, spec *mrpb.JobSpec) (*Runner, error) {
 // MemoryMB is the size of the container.
 func (r *Runner) MemoryMB() int64 { return r.memoryMB }
 
-// Plan plans one step, logging to plan-STEP.log with steps counted from 1.
+// Plan fills in the request's Site and plans the step, logging to plan-STEP.log
+// with steps counted from 1.
 func (r *Runner) Plan(ctx context.Context, request *mrpb.PlanRequest) (*mrpb.Plan, error) {
 	child, err := r.prepare(fmt.Sprintf("plan-%d", request.Step+1))
 	if err != nil {
 		return nil, err
 	}
 	defer child.cleanUp()
+	request.Site = child.site
 	return child.Plan(ctx, request)
 }
 
@@ -75,15 +77,7 @@ func (r *Runner) Run(ctx context.Context, attempt *mrpb.Attempt, umbilical progr
 	}
 	defer child.cleanUp()
 	attempt.MemoryMb = min(attempt.MemoryMb, r.memoryMB-hostMemoryMB)
-	attempt.Site = &mrpb.Site{
-		NodeId:             r.env.NodeID,
-		NodeUrl:            r.env.NodeURL,
-		JobDir:             r.env.ApplicationDir,
-		TempDir:            child.tempDir,
-		WorkDir:            child.Dir,
-		Token:              r.env.Token,
-		ClusterCertificate: r.env.Certificate,
-	}
+	attempt.Site = child.site
 	// The attempt has begun, however long its process takes to say so.
 	umbilical.Report(new(mrpb.Progress))
 	return child.Run(ctx, attempt, umbilical)
@@ -91,8 +85,8 @@ func (r *Runner) Run(ctx context.Context, attempt *mrpb.Attempt, umbilical progr
 
 type child struct {
 	plugin.Command
-	log     *os.File
-	tempDir string
+	log  *os.File
+	site *mrpb.Site
 }
 
 // prepare puts the temporary directory in the working directory, so that it goes
@@ -107,7 +101,15 @@ func (r *Runner) prepare(name string) (*child, error) {
 		log.Close()
 		return nil, err
 	}
-	c := &child{Command: r.command, log: log, tempDir: tempDir}
+	c := &child{Command: r.command, log: log, site: &mrpb.Site{
+		NodeId:             r.env.NodeID,
+		NodeUrl:            r.env.NodeURL,
+		JobDir:             r.env.ApplicationDir,
+		TempDir:            tempDir,
+		WorkDir:            r.command.Dir,
+		Token:              r.env.Token,
+		ClusterCertificate: r.env.Certificate,
+	}}
 	c.Log = log
 	c.Env = append(slices.Clone(c.Env), "TMPDIR="+tempDir)
 	for name, value := range r.jobEnv {
@@ -118,7 +120,7 @@ func (r *Runner) prepare(name string) (*child, error) {
 
 func (c *child) cleanUp() {
 	c.log.Close()
-	if err := os.RemoveAll(c.tempDir); err != nil {
+	if err := os.RemoveAll(c.site.TempDir); err != nil {
 		slog.Warn("temporary files stay until the container ends", "error", err)
 	}
 }
