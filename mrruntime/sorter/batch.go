@@ -1,9 +1,6 @@
 package sorter
 
-import (
-	"runtime"
-	"unsafe"
-)
+import "unsafe"
 
 // An entry stands for one record of a batch. Sorting moves only entries.
 type entry struct {
@@ -79,8 +76,9 @@ func (b *batch) write(options *Options, path string, pulse pulse) (written, erro
 		ends = groupByPartition(spare, entries, options.Partitions)
 		entries, spare = spare, entries
 	}
-	sorter := entrySorter{data: b.data.items, spare: spare, pulse: pulse}
-	records := batchReader{data: b.data.items}
+	arena := arena{b.data.items, min(b.size/max(b.count, 1), maxPrefetchSpan)}
+	sorter := entrySorter{arena: arena, spare: spare, pulse: pulse}
+	records := batchReader{arena: arena}
 	var start uint32
 	return writeFile(options, path, func(w *writer, partition int) error {
 		records.rest, start = entries[start:ends[partition]], ends[partition]
@@ -118,42 +116,57 @@ func countsToStarts(counts []uint32) {
 	}
 }
 
-// A batchReader follows sorted entries to their records, which lie all over
-// the batch. It is the blockSource of a spill's combiner.
-type batchReader struct {
-	data  []byte
-	rest  []entry
-	block []byte
+// An arena is the records of a batch. Sorted entries lead all over it, so
+// whoever follows them fetches their records ahead.
+type arena struct {
+	data []byte
+	// span is how much of a record is worth fetching.
+	span int
 }
 
-// touchCount is how many records are fetched into the cache together.
-const touchCount = 32
+const (
+	// prefetchGroup is how many records are fetched together.
+	prefetchGroup   = 16
+	maxPrefetchSpan = 128
+)
 
-// touch reads a little of each entry's record. None of these reads waits for
-// another, so their cache misses overlap.
-func touch(data []byte, entries []entry) {
-	const cacheLine = 64
-	var sum byte
-	last := len(data) - 1
-	for _, e := range entries {
-		at := int(e.offset)
-		sum += data[at] + data[min(at+cacheLine, last)] + data[min(at+2*cacheLine, last)]
+// prefetch fetches a group of records from entries[start] on.
+func (a *arena) prefetch(entries []entry, start int) {
+	var offsets [prefetchGroup]int
+	group := entries[min(start, len(entries)):min(start+prefetchGroup, len(entries))]
+	for i, e := range group {
+		offsets[i] = int(e.offset)
 	}
-	runtime.KeepAlive(sum)
+	prefetch(a.data, offsets[:len(group)], a.span)
 }
 
-func (r *batchReader) record(e entry) []byte {
-	data := r.data[e.offset:]
+func (a *arena) record(e entry) []byte {
+	data := a.data[e.offset:]
 	_, _, end := parseRecord(data)
 	return data[:end]
+}
+
+// key returns an entry's key from depth on.
+func (a *arena) key(e entry, depth int) []byte {
+	data := a.data[e.offset:]
+	key, value, _ := parseRecord(data)
+	return data[key+depth : value]
+}
+
+// A batchReader reads sorted entries' records. It is the blockSource of a
+// spill's combiner.
+type batchReader struct {
+	arena
+	rest  []entry
+	block []byte
 }
 
 func (r *batchReader) writeTo(w *writer, pulse pulse) error {
 	unreported, reportedLength := 0, int64(-1)
 	for len(r.rest) > 0 && w.err == nil {
-		group := r.rest[:min(touchCount, len(r.rest))]
+		r.prefetch(r.rest, 2*prefetchGroup)
+		group := r.rest[:min(prefetchGroup, len(r.rest))]
 		r.rest = r.rest[len(group):]
-		touch(r.data, group)
 		for _, e := range group {
 			w.addEncoded(r.record(e))
 		}
@@ -173,8 +186,8 @@ func (r *batchReader) nextBlock() ([]byte, error) {
 	}
 	block := r.block
 	for i := 0; len(r.rest) > 0; i++ {
-		if i%touchCount == 0 {
-			touch(r.data, r.rest[:min(touchCount, len(r.rest))])
+		if i%prefetchGroup == 0 {
+			r.prefetch(r.rest, 2*prefetchGroup)
 		}
 		record := r.record(r.rest[0])
 		if len(block)+len(record) > blockSize {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"math/bits"
 	"reflect"
-	"runtime"
 	"unsafe"
 
 	"github.com/zeebo/xxh3"
@@ -161,14 +160,14 @@ func after(index, slots int) int {
 	return index + 1
 }
 
-// touchSlots reads each slot and the start of the next, which covers a slot
-// that straddles cache lines. No read waits for another, so the misses overlap.
-func touchSlots[V any](table []slot[V], indexes []int) {
-	var sum uint64
-	for _, i := range indexes {
-		sum += table[i].key.low + table[min(i+1, len(table)-1)].key.high
+// prefetchSlots fetches each slot and the key of the next, where a probe may go on.
+func (f *Folder[V]) prefetchSlots(indexes []int) {
+	size := int(unsafe.Sizeof(slot[V]{}))
+	var offsets [queueSize]int
+	for n, index := range indexes {
+		offsets[n] = index * size
 	}
-	runtime.KeepAlive(sum)
+	prefetch(f.table.mapped, offsets[:len(indexes)], min(size+int(unsafe.Sizeof(foldKey{}))-1, maxPrefetchSpan))
 }
 
 func (f *Folder[V]) foldShort(queue []slot[V]) {
@@ -177,7 +176,7 @@ func (f *Folder[V]) foldShort(queue []slot[V]) {
 	for n := range queue {
 		homes[n] = home(queue[n].key.shortHash(), len(table))
 	}
-	touchSlots(table, homes[:len(queue)])
+	f.prefetchSlots(homes[:len(queue)])
 	for n := range queue {
 		record := &queue[n]
 		for i := homes[n]; ; i = after(i, len(table)) {
@@ -201,14 +200,14 @@ func (f *Folder[V]) foldLong(queue []slot[V]) {
 	for n := range queue {
 		homes[n] = home(queue[n].key.low, len(table))
 	}
-	touchSlots(table, homes[:len(queue)])
-	var sum byte
-	for _, i := range homes[:len(queue)] {
+	f.prefetchSlots(homes[:len(queue)])
+	var offsets [queueSize]int
+	for n, i := range homes[:len(queue)] {
 		if key := table[i].key; key.long() {
-			sum += key.longBytes(stored)[0]
+			offsets[n] = key.longOffset()
 		}
 	}
-	runtime.KeepAlive(sum)
+	prefetch(stored, offsets[:len(queue)], 2*maxShortKey)
 	for n := range queue {
 		record := &queue[n]
 		hash, key := record.key.low, record.key.longBytes(f.queuedBytes)

@@ -62,9 +62,11 @@ func (k foldKey) empty() bool { return k.high == 0 }
 
 func (k foldKey) long() bool { return k.high>>tagShift == longTag }
 
+func (k foldKey) longOffset() int { return int(k.high & (1<<lengthShift - 1)) }
+
 // longBytes finds a long key in the buffer that it was made for.
 func (k foldKey) longBytes(buffer []byte) []byte {
-	return buffer[k.high&(1<<lengthShift-1):][:uint16(k.high>>lengthShift)]
+	return buffer[k.longOffset():][:uint16(k.high>>lengthShift)]
 }
 
 func (k foldKey) shortBytes(buffer *[16]byte) []byte {

@@ -19,7 +19,7 @@ const (
 
 // An entrySorter sorts the entries of a batch. Every step of it is stable.
 type entrySorter struct {
-	data []byte
+	arena
 	// spare is at least as long as the entries to sort.
 	spare []entry
 	pulse pulse
@@ -28,10 +28,16 @@ type entrySorter struct {
 }
 
 func (s *entrySorter) sort(entries []entry, compare func(a, b []byte) int) error {
-	if compare == nil {
-		s.radixSort(entries, 0, 0)
-	} else {
+	const twoBytes = 16
+	switch {
+	case compare != nil:
 		s.comparisonSort(entries, 0, compare)
+	case bits.LeadingZeros64(varyingBits(entries)) >= twoBytes:
+		// Integers and dates begin alike. A refill is cheap now, while the
+		// entries still follow their records.
+		s.radixSort(entries, s.refill(entries, 0), 0)
+	default:
+		s.radixSort(entries, 0, 0)
 	}
 	return s.err
 }
@@ -44,11 +50,12 @@ func (s *entrySorter) stopped(entries []entry) bool {
 	return s.err != nil
 }
 
-// key returns an entry's key from depth on.
-func (s *entrySorter) key(e entry, depth int) []byte {
-	record := s.data[e.offset:]
-	key, value, _ := parseRecord(record)
-	return record[key+depth : value]
+func varyingBits(entries []entry) uint64 {
+	var varying prefix
+	for i := range entries {
+		varying |= entries[i].prefix ^ entries[0].prefix
+	}
+	return uint64(varying)
 }
 
 // radixSort sorts entries whose keys agree before depth, and whose prefixes
@@ -62,16 +69,13 @@ func (s *entrySorter) radixSort(entries []entry, depth, refills int) {
 	if s.stopped(entries) {
 		return
 	}
-	var varying prefix
-	for i := range entries {
-		varying |= entries[i].prefix ^ entries[0].prefix
-	}
+	varying := varyingBits(entries)
 	if varying == 0 {
 		s.sortDeeper(entries, depth, refills)
 		return
 	}
 	width := min(bits.Len(uint(len(entries))), maxDigitBits)
-	shift := max(bits.Len64(uint64(varying))-width, 0)
+	shift := max(bits.Len64(varying)-width, 0)
 	s.distribute(entries, uint(shift), uint(width), depth, refills)
 }
 
@@ -120,20 +124,25 @@ func insertionSort(entries []entry) {
 
 // sortTies finishes entries that are in the order of their prefixes.
 func (s *entrySorter) sortTies(entries []entry, depth, refills int) {
+	fetched := 0
 	for start := 0; start < len(entries); {
 		end := start + 1
 		for end < len(entries) && entries[end].prefix == entries[start].prefix {
 			end++
 		}
-		if end-start > 1 {
+		if end-start > 1 && !entries[start].prefix.whole() {
+			// Where there is one tie there are likely more.
+			if start >= fetched {
+				s.prefetch(entries, start)
+				fetched = start + prefetchGroup
+			}
 			s.sortDeeper(entries[start:end], depth, refills)
 		}
 		start = end
 	}
 }
 
-// sortDeeper sorts entries with one prefix by what follows it. It refills
-// their prefixes from the first byte at which any two keys differ.
+// sortDeeper sorts entries with one prefix by what follows it.
 func (s *entrySorter) sortDeeper(entries []entry, depth, refills int) {
 	if entries[0].prefix.whole() {
 		return
@@ -143,15 +152,30 @@ func (s *entrySorter) sortDeeper(entries []entry, depth, refills int) {
 		s.comparisonSort(entries, depth, bytes.Compare)
 		return
 	}
+	s.radixSort(entries, s.refill(entries, depth), refills+1)
+}
+
+// refill takes new prefixes of keys that agree before depth, from the first
+// byte at which any two differ, and returns that byte's depth.
+func (s *entrySorter) refill(entries []entry, depth int) int {
 	shared := s.key(entries[0], depth)
-	for i := 1; i < len(entries) && len(shared) > 0; i++ {
-		shared = shared[:sharedLength(shared, s.key(entries[i], depth))]
+	// The entries before stale were filled while shared was longer.
+	stale := 0
+	for i := range entries {
+		if i%prefetchGroup == 0 {
+			s.prefetch(entries, i+prefetchGroup)
+		}
+		key := s.key(entries[i], depth)
+		if length := sharedLength(shared, key); length < len(shared) {
+			shared, stale = shared[:length], i
+		}
+		entries[i].prefix = prefixOf(key[len(shared):])
 	}
 	depth += len(shared)
-	for i := range entries {
+	for i := range entries[:stale] {
 		entries[i].prefix = prefixOf(s.key(entries[i], depth))
 	}
-	s.radixSort(entries, depth, refills+1)
+	return depth
 }
 
 // comparisonSort orders entries by their keys from depth on. It has no use for
@@ -187,9 +211,9 @@ func (s *entrySorter) mergeSort(entries []entry, compare func(a, b []byte) int) 
 	left, right := s.spare[:copy(s.spare, entries[:middle])], entries[middle:]
 	out := 0
 	for ; len(left) > 0 && len(right) > 0; out++ {
-		if out%touchCount == 0 && len(entries) >= pulseEntries {
-			touch(s.data, left[:min(touchCount, len(left))])
-			touch(s.data, right[:min(touchCount, len(right))])
+		if out%prefetchGroup == 0 && len(entries) >= pulseEntries {
+			s.prefetch(left, prefetchGroup)
+			s.prefetch(right, prefetchGroup)
 		}
 		if compare(s.boundedKey(left[0]), s.boundedKey(right[0])) <= 0 {
 			entries[out], left = left[0], left[1:]
