@@ -29,9 +29,8 @@ func (n nLines) Split(_ context.Context, request SplitRequest) ([][]Range, error
 		cut := func(offset int64, _ []byte) bool {
 			if seen > 0 && seen%n.count == 0 {
 				piece := rest
-				piece.Length = offset - rest.Start
+				rest = piece.cutOff(offset)
 				splits = append(splits, []Range{piece})
-				rest.Start, rest.Length = offset, rest.End()-offset
 			}
 			seen++
 			return len(splits) <= MaxSplits

@@ -2,6 +2,9 @@ package format
 
 import (
 	"fmt"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/weftmr/weft/mrruntime/settings"
 )
@@ -13,6 +16,8 @@ const (
 	maxRanges = 1000
 	// minPieceBytes is the least worth cutting off a file to fill up a split.
 	minPieceBytes = 1 << 20
+	// parallelSearches is how many files CutAt reads at once.
+	parallelSearches = 4
 )
 
 // ErrTooManySplits means that an input needs more than MaxSplits map tasks.
@@ -30,9 +35,8 @@ func (r SplitRequest) Cut() ([][]Range, error) {
 			}
 			if room := p.size - p.filled; p.filled == 0 || room >= minPieceBytes {
 				piece := rest
-				piece.Length = room
+				rest = piece.cutOff(piece.Start + room)
 				p.add(piece)
-				rest.Start, rest.Length = piece.End(), rest.Length-room
 			}
 			p.close()
 		}
@@ -52,9 +56,45 @@ func (r SplitRequest) Pack(ranges []Range) [][]Range {
 	return p.splits
 }
 
-// Fits reports whether length bytes make one split. As in Hadoop, a split may
-// run a tenth over, which saves a task for a short tail.
-func (r SplitRequest) Fits(length int64) bool { return length-r.Size <= r.Size/10 }
+// CutAt is the plan for files that can be cut only at certain offsets. For each
+// uncompressed file that is too large for one split, find must call boundary
+// with those offsets in rising order, until it returns false.
+func (r SplitRequest) CutAt(find func(source *Source, boundary func(offset int64) bool) error) ([][]Range, error) {
+	pieces := make([][]Range, len(r.Files))
+	var searches errgroup.Group
+	searches.SetLimit(parallelSearches)
+	for i, file := range r.Files {
+		if pieces[i] = []Range{file}; file.Compressed() || fits(file.Length, r.Size) {
+			continue
+		}
+		boundary := func(offset int64) bool {
+			last := &pieces[i][len(pieces[i])-1]
+			if offset-last.Start >= r.Size && offset < last.End() {
+				pieces[i] = append(pieces[i], last.cutOff(offset))
+			}
+			return len(pieces[i]) <= MaxSplits && !fits(pieces[i][len(pieces[i])-1].Length, r.Size)
+		}
+		searches.Go(func() error {
+			return r.Inspect(file, func(source *Source) error { return find(source, boundary) })
+		})
+	}
+	if err := searches.Wait(); err != nil {
+		return nil, err
+	}
+	return r.Pack(slices.Concat(pieces...)), nil
+}
+
+// cutOff ends the range at an offset, and returns the rest.
+func (r *Range) cutOff(offset int64) Range {
+	rest := *r
+	rest.Start, rest.Length = offset, r.End()-offset
+	r.Length = offset - r.Start
+	return rest
+}
+
+// fits lets a split run a tenth over, as Hadoop does, which saves a task for a
+// short tail.
+func fits(length, size int64) bool { return length-size <= size/10 }
 
 type packer struct {
 	size   int64
@@ -64,9 +104,7 @@ type packer struct {
 	filled int64
 }
 
-func (p *packer) fits(piece Range) bool {
-	return SplitRequest{Size: p.size}.Fits(p.filled + piece.Length)
-}
+func (p *packer) fits(piece Range) bool { return fits(p.filled+piece.Length, p.size) }
 
 func (p *packer) add(piece Range) {
 	if len(p.open) == maxRanges || p.filled > 0 && piece.Length > 0 && !p.fits(piece) {

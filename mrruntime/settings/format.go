@@ -3,7 +3,9 @@ package settings
 import (
 	"errors"
 	"math"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/weftmr/weft/mrruntime/compression"
 )
@@ -38,6 +40,27 @@ var (
 		"`gzip`, `zstd`, `snappy`, `lz4` or `deflate`, or Hadoop's class for one of them.")
 )
 
+// How particular formats are read and written.
+var (
+	CSVInputSeparator = define("weft.csv.input.separator", "auto", oneCharacterOrAuto,
+		"What divides the cells of CSV input. `auto` takes comma, semicolon, tab or `|` from the header.")
+	CSVDecimalMark = define("weft.csv.input.decimal-mark", "auto", oneOf("auto", "point", "comma"),
+		"The decimal mark in CSV input. `point` and `comma` also allow marks between thousands; `auto` is a point without them.")
+	CSVOutputSeparator = define("weft.csv.output.separator", ",", oneCharacter,
+		"What divides the cells of CSV output.")
+	CSVEscapeFormulas = define("weft.csv.escape-formulas", "true", boolean,
+		"Write an apostrophe before text that a spreadsheet would run as a formula, and drop it when reading.")
+	SequenceFileCompression = define("mapreduce.output.fileoutputformat.compress.type", "block", oneOf("none", "record", "block"),
+		"What a compressed SequenceFile compresses at a time: `block`, `record` or `none`.")
+	SequenceFileBlockBytes = define("io.seqfile.compress.blocksize", "1000000", whole(1, MaxSequenceFileBlockBytes),
+		"How many bytes of keys and values a SequenceFile compresses as one block.")
+	ParquetRowGroupBytes = define("parquet.block.size", "33554432", whole(1, 1<<30),
+		"The size of a Parquet row group, which is held in memory until it is full.")
+)
+
+// MaxSequenceFileBlockBytes bounds a block, less its last record, also when it is read.
+const MaxSequenceFileBlockBytes = 32 << 20
+
 // OutputCompression returns the codec for a job's output, or nil for none.
 func OutputCompression(conf Conf) *compression.Codec {
 	if CompressOutput.Get(conf) || OutputCodec.IsSet(conf) && !CompressOutput.IsSet(conf) {
@@ -59,4 +82,31 @@ func someText(text string) (string, error) {
 		return "", errors.New("it must not be empty")
 	}
 	return text, nil
+}
+
+func oneCharacter(text string) (byte, error) {
+	if text == `\t` || strings.EqualFold(text, "tab") {
+		return '\t', nil
+	}
+	if len(text) != 1 || text[0] >= utf8.RuneSelf || strings.ContainsAny(text, "\" \r\n\x00") {
+		return 0, errors.New("it must be tab or one ASCII character other than a quote, space or line ending")
+	}
+	return text[0], nil
+}
+
+// oneCharacterOrAuto reads "auto" as 0.
+func oneCharacterOrAuto(text string) (byte, error) {
+	if strings.EqualFold(text, "auto") {
+		return 0, nil
+	}
+	return oneCharacter(text)
+}
+
+func oneOf(choices ...string) func(string) (string, error) {
+	return func(text string) (string, error) {
+		if choice := strings.ToLower(strings.TrimSpace(text)); slices.Contains(choices, choice) {
+			return choice, nil
+		}
+		return "", errors.New("it must be one of " + strings.Join(choices, ", "))
+	}
 }

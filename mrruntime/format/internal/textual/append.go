@@ -1,4 +1,5 @@
-// Package textual writes Go values as text.
+// Package textual relates Go types to text: values to their spelling, and fields
+// to column names.
 package textual
 
 import (

@@ -1,0 +1,94 @@
+// Package jsonl reads and writes JSON Lines: one JSON value to a line, mapped
+// to Go as by encoding/json.
+package jsonl
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"unicode/utf8"
+
+	"github.com/weftmr/weft/mrruntime/format"
+	"github.com/weftmr/weft/mrruntime/settings"
+)
+
+// Input reads a Row from each line that is not blank, keyed by the line's offset.
+func Input[Row any]() format.Input[int64, Row] { return input[Row]{} }
+
+type input[Row any] struct{}
+
+func (input[Row]) Read(source *format.Source, yield func(int64, Row) bool) error {
+	// Another input of the job may have set a delimiter for its own lines.
+	conf := source.Conf
+	source.Conf = settings.Merge(conf, settings.Conf{settings.RecordDelimiter.Key: ""})
+	defer func() { source.Conf = conf }()
+
+	var refused error
+	err := format.LineBytes.Read(source, func(offset int64, line []byte) bool {
+		// Files joined end to end have a byte-order mark where each began.
+		text := bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF")))
+		if len(text) == 0 {
+			return true
+		}
+		row, err := parse[Row](text)
+		if err != nil {
+			refused = source.Skip(line, err)
+			return refused == nil
+		}
+		return yield(offset, row)
+	})
+	return errors.Join(err, refused)
+}
+
+func parse[Row any](text []byte) (row Row, err error) {
+	// encoding/json would pass over both of these in silence.
+	if !utf8.Valid(text) {
+		return row, errors.New("the line is not UTF-8 text; save the file as UTF-8")
+	}
+	if string(text) == "null" && reflect.TypeFor[Row]().Kind() == reflect.Struct {
+		return row, errors.New("the line is null, not an object")
+	}
+	if err = json.Unmarshal(text, &row); err == nil {
+		return row, nil
+	}
+	mismatch, isMismatch := errors.AsType[*json.UnmarshalTypeError](err)
+	_, isSyntax := errors.AsType[*json.SyntaxError](err)
+	switch {
+	case text[0] == '[' && (isSyntax || isMismatch && mismatch.Field == ""):
+		return row, fmt.Errorf("the line starts a JSON array, but JSON Lines has one record to a line (`jq -c '.[]'` converts): %w", err)
+	case isSyntax:
+		return row, fmt.Errorf("the line is not one whole JSON value: %w", err)
+	case isMismatch && mismatch.Field != "":
+		return row, fmt.Errorf("%q is a JSON %s, but the job reads it as %v", mismatch.Field, mismatch.Value, mismatch.Type)
+	}
+	return row, err
+}
+
+// Output writes each Row as a line.
+func Output[Row any]() format.Output[format.None, Row] { return output[Row]{} }
+
+type output[Row any] struct{}
+
+func (output[Row]) Extension() string { return ".jsonl" }
+
+func (output[Row]) NewWriter(w io.Writer, _ settings.Conf) (format.Writer[format.None, Row], error) {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return &writer[Row]{encoder: encoder}, nil
+}
+
+type writer[Row any] struct {
+	encoder *json.Encoder
+	// row gives each record an address without an allocation.
+	row Row
+}
+
+func (w *writer[Row]) Write(_ format.None, row Row) error {
+	w.row = row
+	return w.encoder.Encode(&w.row)
+}
+
+func (*writer[Row]) Close() error { return nil }
