@@ -60,6 +60,8 @@ linters:
             - github.com/weftmr/weft/mrruntime/builtin
             - github.com/weftmr/weft/mrruntime/format
             - github.com/weftmr/weft/mrruntime/mr
+            - github.com/weftmr/weft/mrruntime/settings
+            - github.com/weftmr/weft/examples
           deny:
             - { pkg: github.com/weftmr/weft, desc: built-ins and examples use the public SDK only }
 

@@ -4,6 +4,7 @@
 package codec
 
 import (
+	"bytes"
 	"fmt"
 	"reflect"
 	"unsafe"
@@ -127,20 +128,10 @@ func (c *Coder[T]) Decode(data []byte) (value T) {
 	return value
 }
 
-// Flat reports whether a T holds no pointers, so that copying it copies all of it.
-func Flat[T any]() bool { return flat(reflect.TypeFor[T]()) }
-
-func flat(typ reflect.Type) bool {
-	switch typ.Kind() {
-	case reflect.Array:
-		return flat(typ.Elem())
-	case reflect.Struct:
-		for field := range typ.Fields() {
-			if !flat(field.Type) {
-				return false
-			}
-		}
-		return true
+// Keep is Decode, except that a byte slice too is the caller's to keep and change.
+func (c *Coder[T]) Keep(data []byte) T {
+	if c.form == rawBytes {
+		data = bytes.Clone(data)
 	}
-	return typ.Kind() <= reflect.Complex128
+	return c.Decode(data)
 }

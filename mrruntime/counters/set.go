@@ -3,6 +3,7 @@ package counters
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -27,17 +28,27 @@ type Set struct {
 
 // Get returns a counter, which starts at zero.
 func (s *Set) Get(key Key) *Counter {
+	counter, _ := s.GetBounded(key, math.MaxInt)
+	return counter
+}
+
+// GetBounded is Get, except that a set with limit counters takes no more. It
+// then returns a counter of no set, and false.
+func (s *Set) GetBounded(key Key, limit int) (*Counter, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	counter := s.counters[key]
-	if counter == nil {
-		if s.counters == nil {
-			s.counters = map[Key]*Counter{}
-		}
-		counter = new(Counter)
-		s.counters[key] = counter
+	if counter := s.counters[key]; counter != nil {
+		return counter, true
 	}
-	return counter
+	counter := new(Counter)
+	if len(s.counters) >= limit {
+		return counter, false
+	}
+	if s.counters == nil {
+		s.counters = map[Key]*Counter{}
+	}
+	s.counters[key] = counter
+	return counter, true
 }
 
 // Len is the number of counters.

@@ -12,6 +12,8 @@ const (
 var (
 	Reducers = define("mapreduce.job.reduces", "1", wholeOrAuto(0, MaxReducers),
 		"Reduce tasks (`-r`). With 0, map output is written unsorted. `auto` follows the input's size.")
+	BytesPerReducer = define("weft.reducers.input-bytes-each", "134217728", whole(1, math.MaxInt),
+		"With `auto` reducers, one is planned for this much input, up to 10,000.")
 	MapMemoryMB = define("mapreduce.map.memory.mb", "1024", whole(128, maxMemoryMB),
 		"Memory of a map task's container. A cluster's default follows its nodes' memory per core.")
 	ReduceMemoryMB = define("mapreduce.reduce.memory.mb", "1024", whole(128, maxMemoryMB),

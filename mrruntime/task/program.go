@@ -1,0 +1,80 @@
+package task
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+
+	"github.com/weftmr/weft/api/mrpb"
+	"github.com/weftmr/weft/mrruntime/program"
+	"github.com/weftmr/weft/mrruntime/settings"
+)
+
+// Program implements program.Program.
+type Program struct {
+	Name  string
+	Steps []*Step
+	// Invalid says what is wrong with the job's definition. Planning reports it.
+	Invalid error
+	// OwnsProcess lets an attempt fit the garbage collector to its container.
+	OwnsProcess bool
+}
+
+// Run implements program.Program.
+func (p *Program) Run(ctx context.Context, spec *mrpb.Attempt, umbilical program.Umbilical) *mrpb.Result {
+	a := newAttempt(ctx, spec)
+	if p.OwnsProcess {
+		// Collect seldom while there is room, and harder as the limit nears.
+		debug.SetGCPercent(400)
+		debug.SetMemoryLimit(a.memory().heap)
+	}
+	result := new(mrpb.Result)
+	stopReporting := a.reportTo(umbilical)
+	err := a.run(func() (err error) {
+		step, err := p.step(spec.Step)
+		if err != nil {
+			return err
+		}
+		if spec.Type == mrpb.TaskType_MAP {
+			result.Digest, err = a.runMap(step)
+		} else {
+			result.Digest, err = a.runReduce(step, umbilical)
+		}
+		if err = a.firstError(err); err != nil {
+			return err
+		}
+		result.Files, err = a.finishFiles()
+		return err
+	})
+	stopReporting()
+	if err != nil {
+		a.dropFiles()
+		result = &mrpb.Result{Failure: a.describe(err)}
+	}
+	result.Counters = a.Counters.Snapshot()
+	return result
+}
+
+func (p *Program) step(index int32) (*Step, error) {
+	if p.Invalid != nil {
+		return nil, Permanent(p.Invalid)
+	}
+	if index < 0 || int(index) >= len(p.Steps) {
+		return nil, Permanent(fmt.Errorf("the job %s has %d steps, and no step %d", p.Name, len(p.Steps), index+1))
+	}
+	return p.Steps[index], nil
+}
+
+// resolve lays a step's settings over the site's, and the user's over those.
+func (p *Program) resolve(step *Step, request *mrpb.PlanRequest) (settings.Conf, error) {
+	conf := settings.Merge(request.SiteConf, step.Conf, request.Conf)
+	if len(p.Steps) > 1 {
+		// One -r serves all of a pipeline, so it leaves alone a step that names its count.
+		if settings.Reducers.IsSet(step.Conf) && settings.Reducers.Get(step.Conf) != settings.Automatic {
+			conf[settings.Reducers.Key] = step.Conf[settings.Reducers.Key]
+		} else if conf.Check() == nil && settings.Reducers.Get(conf) == 0 {
+			return nil, fmt.Errorf("the step %s cannot run without reducers: the steps of a pipeline depend on what each emits", step.Name)
+		}
+	}
+	return conf, conf.Check()
+}
