@@ -14,6 +14,8 @@ const (
 	queueSize = 256
 	// firstTableSize has room for several queues.
 	firstTableSize = 16 * queueSize
+	// Up to smallTableSize slots a table grows fourfold, and then twofold.
+	smallTableSize = 1 << 20
 	// minSample is how many keys must be seen before judging how they repeat.
 	minSample = 1 << 15
 	// passFactor is how many records pass by for each that was folded in vain.
@@ -241,7 +243,7 @@ func (f *Folder[V]) makeRoom(queued int) {
 		return
 	}
 	bytesPerSlot := slotSize + f.keyBytesUsed/max(slots, 1)
-	larger := min(4*slots, free/bytesPerSlot)
+	larger := min(max(min(4*slots, smallTableSize), 2*slots), free/bytesPerSlot)
 	canGrow := crowded && larger >= slots*3/2
 
 	// n draws from k equally likely keys bring about n²/2k repeats. With fewer
@@ -283,7 +285,9 @@ func (f *Folder[V]) resize(slots int) {
 		return
 	}
 	// Were a fresh page read first, it would fault again when written.
-	clear(larger.items)
+	for page := 0; page < len(larger.mapped); page += smallestPage {
+		larger.mapped[page] = 0
+	}
 	for n := range f.table.items {
 		if s := &f.table.items[n]; !s.key.empty() {
 			i := home(s.key.hash(), slots)

@@ -33,7 +33,6 @@ var shortMasks = func() (masks [maxShortKey + 1]foldKey) {
 
 // loadable reports whether sixteen bytes from a key's start lie in its page.
 func loadable(key []byte) bool {
-	const smallestPage = 4096
 	return len(key) > 0 && uintptr(unsafe.Pointer(&key[0]))%smallestPage <= smallestPage-16
 }
 

@@ -6,7 +6,10 @@ import (
 	"unsafe"
 )
 
-const hugePageSize = 2 << 20
+const (
+	smallestPage = 4 << 10
+	hugePageSize = 2 << 20
+)
 
 // A region is zeroed memory outside Go's heap, for pointer-free values. Its
 // pages cost nothing until they are touched, and go back to the system the

@@ -2,8 +2,10 @@ package sorter
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
+	"syscall"
 
 	"github.com/klauspost/compress/s2"
 	"github.com/zeebo/xxh3"
@@ -37,10 +39,11 @@ func (e *OriginError) Error() string {
 func (e *OriginError) Unwrap() error { return e.Err }
 
 func (r *Run) readError(err error) error {
-	if r.Origin != "" {
+	// Running out of descriptors is no fault of the file's.
+	if r.Origin != "" && !errors.Is(err, syscall.EMFILE) && !errors.Is(err, syscall.ENFILE) {
 		return &OriginError{r.Origin, err}
 	}
-	return fmt.Errorf("reading back this task's sorted records from %q: %w", r.Path, err)
+	return fmt.Errorf("merging sorted records from %q: %w", r.Path, err)
 }
 
 // A blockSource yields the records of one run, many at a time.
