@@ -3,6 +3,7 @@ package task
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"runtime/debug"
 	"strings"
 
@@ -36,7 +37,7 @@ func (a *Attempt) describe(err error) *mrpb.Failure {
 	}
 	if panicked, ok := errors.AsType[*sorter.PanicError](err); ok {
 		failure.Message = clip(fmt.Sprint("panic: ", panicked.Value), maxMessageBytes)
-		failure.Detail = clip(framesBelowPanic(string(panicked.Stack)), maxStackBytes)
+		failure.Detail = clip(culprits(string(panicked.Stack)), maxStackBytes)
 	}
 	return failure
 }
@@ -49,7 +50,7 @@ func (a *Attempt) explain(err error) error {
 	failure := a.describe(err)
 	text := failure.Message
 	if at := failure.Position; at != nil {
-		text += fmt.Sprintf("\nwhile reading %s at byte %d", at.Path, at.Offset)
+		text += fmt.Sprintf("\nwhile reading %s at offset %d", at.Path, at.Offset)
 	}
 	return errors.New(strings.TrimSpace(text + "\n" + failure.Detail))
 }
@@ -61,15 +62,16 @@ func (a *Attempt) position() *mrpb.Position {
 	return &mrpb.Position{Path: a.source.Path, Offset: a.source.Offset}
 }
 
-// framesBelowPanic drops the frames of the recovery, so that the culprit comes first.
-func framesBelowPanic(stack string) string {
+// culprits drops the frames of the recovery, and those of the attempt around the job's code.
+func culprits(stack string) string {
 	at := strings.LastIndex(stack, "\npanic(")
 	if at < 0 {
 		return stack
 	}
 	// The frame of panic itself takes two lines.
 	lines := strings.SplitN(stack[at+1:], "\n", 3)
-	return lines[len(lines)-1]
+	frames, _, _ := strings.Cut(lines[len(lines)-1], "\n"+reflect.TypeFor[Attempt]().PkgPath()+".(*Attempt).")
+	return frames
 }
 
 func clip(text string, limit int) string {
