@@ -18,12 +18,15 @@ const echo = 500 * time.Millisecond
 // ErrInterrupted is the cause with which both contexts end.
 var ErrInterrupted = errors.New("interrupted")
 
-// Listen returns contexts that end at the first signal and at the second. From
-// then on, a closed stdout or stderr no longer ends the process, and its job
-// with it.
-func Listen() (first, second context.Context) {
+// SurviveClosedOutput keeps a closed stdout or stderr from ending this process.
+func SurviveClosedOutput() {
 	// Unlike Ignore, Notify is not inherited by child processes.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+}
+
+// Listen returns contexts that end at the first signal and at the second.
+func Listen() (first, second context.Context) {
+	SurviveClosedOutput()
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	first, endFirst := context.WithCancelCause(context.Background())
