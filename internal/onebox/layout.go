@@ -1,0 +1,159 @@
+package onebox
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"net"
+	"os"
+	"strconv"
+	"strings"
+)
+
+const (
+	layoutVersion = 1
+	// DefaultListen is the first ResourceManager's REST address in a new cluster.
+	DefaultListen = "127.0.0.1:8088"
+	// Ports are picked below the ranges from which Linux and macOS give out
+	// their own, so that no connection takes one while its daemon is down.
+	lowestPort, highestPort = 20000, 32767
+)
+
+// layout is what a cluster's directory remembers, since Raft knows its members
+// by their addresses and clients keep their URLs.
+type layout struct {
+	FormatVersion int `json:"formatVersion"`
+	// REST and RPC have one address for each ResourceManager.
+	REST  []string `json:"rest"`
+	RPC   []string `json:"rpc"`
+	Nodes []string `json:"nodes"`
+}
+
+// loadLayout returns an empty layout for a new cluster.
+func loadLayout(path string) (*layout, error) {
+	l := &layout{FormatVersion: layoutVersion}
+	content, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return l, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := json.Unmarshal(content, l); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	if l.FormatVersion != layoutVersion {
+		return nil, fmt.Errorf("%s has format %d, and this weft reads format %d", path, l.FormatVersion, layoutVersion)
+	}
+	if len(l.REST) != len(l.RPC) {
+		return nil, fmt.Errorf("%s has %d REST addresses but %d RPC addresses", path, len(l.REST), len(l.RPC))
+	}
+	return l, nil
+}
+
+func (l *layout) save(path string) error {
+	content, err := json.MarshalIndent(l, "", "  ")
+	if err != nil {
+		return err
+	}
+	return replaceFile(path, string(content)+"\n", 0o644)
+}
+
+// apply changes the layout as far as config asks, and checks that its ports are free.
+func (l *layout) apply(config UpConfig) error {
+	managers := cmp.Or(config.ResourceManagers, len(l.RPC), 1)
+	if len(l.RPC) > 0 && managers != len(l.RPC) {
+		return fmt.Errorf("the cluster in %s was founded with --rms %d: keep that, or use another --dir", config.Dir, len(l.RPC))
+	}
+	if len(l.REST) == 0 || config.Listen != "" {
+		if err := l.listenAt(cmp.Or(config.Listen, DefaultListen), managers); err != nil {
+			return err
+		}
+	}
+	l.RPC = resize(l.RPC, managers)
+	l.Nodes = resize(l.Nodes, cmp.Or(config.Nodes, len(l.Nodes), 1))
+
+	// The ports stay open until all are chosen, so that none is chosen twice.
+	for _, addresses := range [][]string{l.REST, l.RPC, l.Nodes} {
+		for i, address := range addresses {
+			listener, err := reserve(address)
+			if err != nil {
+				return fmt.Errorf("%w\nIs another cluster running? --listen %s picks free ports for a new one", err, anyLoopbackPort)
+			}
+			defer listener.Close()
+			host, _, _ := net.SplitHostPort(address)
+			addresses[i] = net.JoinHostPort(host, strconv.Itoa(listener.Addr().(*net.TCPAddr).Port))
+		}
+	}
+	return nil
+}
+
+// listenAt gives the ResourceManagers consecutive ports. With port 0 they keep
+// those that they have.
+func (l *layout) listenAt(address string, managers int) error {
+	host, digits, err := net.SplitHostPort(address)
+	first, portErr := strconv.ParseUint(digits, 10, 16)
+	if err != nil || portErr != nil {
+		return fmt.Errorf("--listen takes HOST:PORT, not %q", address)
+	}
+	l.REST = resize(l.REST, managers)
+	for i := range l.REST {
+		_, port, _ := net.SplitHostPort(l.REST[i])
+		if first != 0 {
+			port = strconv.Itoa(int(first) + i)
+		}
+		l.REST[i] = net.JoinHostPort(host, port)
+	}
+	return nil
+}
+
+func resize(addresses []string, count int) []string {
+	for len(addresses) < count {
+		addresses = append(addresses, anyLoopbackPort)
+	}
+	return addresses[:count]
+}
+
+// reserve listens at an address, picking the port if it is 0.
+func reserve(address string) (listener net.Listener, err error) {
+	host, pick := strings.CutSuffix(address, ":0")
+	if !pick {
+		return net.Listen("tcp", address)
+	}
+	for range 100 {
+		port := lowestPort + rand.N(highestPort-lowestPort+1)
+		if listener, err = net.Listen("tcp", fmt.Sprintf("%s:%d", host, port)); err == nil {
+			break
+		}
+	}
+	return listener, err
+}
+
+// urls is the value of WEFT_CLUSTER.
+func (l *layout) urls() string {
+	var urls []string
+	for _, address := range l.REST {
+		host, port, _ := net.SplitHostPort(address)
+		if host == "" || net.ParseIP(host).IsUnspecified() {
+			host = "127.0.0.1"
+		}
+		urls = append(urls, "http://"+net.JoinHostPort(host, port))
+	}
+	return strings.Join(urls, ",")
+}
+
+// replaceFile lets no reader see part of the content.
+func replaceFile(path, content string, mode fs.FileMode) error {
+	draft, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
+	if err != nil {
+		return err
+	}
+	_, err = draft.WriteString(content)
+	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft.Name(), path)
+}
