@@ -4,8 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/weftmr/weft/api/mrpb"
 	"github.com/weftmr/weft/api/platformpb"
 )
@@ -150,10 +148,17 @@ func (e *Engine) updateDemand() {
 			demand.Asks = append(demand.Asks, &platformpb.Ask{Id: int32(i + 1), Resources: resources, Total: int32(total)})
 		}
 	}
-	if !proto.Equal(demand, p.demand) {
+	if !sameDemand(demand, p.demand) {
 		p.demand = demand
 		e.emit(Demand{demand})
 	}
+}
+
+// sameDemand runs after every event, where proto.Equal would be most of the cost.
+func sameDemand(a, b *platformpb.Demand) bool {
+	sameAsk := func(a, b *platformpb.Ask) bool { return a.Id == b.Id && a.Total == b.Total }
+	return slices.EqualFunc(a.Asks, b.Asks, sameAsk) &&
+		slices.Equal(a.AvoidNodes, b.AvoidNodes) && slices.Equal(a.DataNodes, b.DataNodes)
 }
 
 func (e *Engine) workerExited(exit *platformpb.ContainerExit) {
