@@ -1,0 +1,93 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"io/fs"
+	"math/bits"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"unicode"
+)
+
+const (
+	letters      = "abcdefghijklmnopqrstuvwxyz"
+	alphanumeric = letters + "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+)
+
+func appendRandom(line []byte, random *rand.Rand, alphabet string, length int) []byte {
+	for range length {
+		line = append(line, alphabet[random.IntN(len(alphabet))])
+	}
+	return line
+}
+
+// zipfText draws from a million words, of which the common ones are short.
+func zipfText(random *rand.Rand) (func([]byte) []byte, error) {
+	words := make([][]byte, 1_000_000)
+	for rank := range words {
+		words[rank] = appendRandom(nil, random, letters, 2+bits.Len(uint(rank))/4+random.IntN(6))
+	}
+	ranks := rand.NewZipf(random, 1.1, 1, uint64(len(words)-1))
+	return func(line []byte) []byte {
+		for range 5 + random.IntN(15) {
+			line = append(append(line, words[ranks.Uint64()]...), ' ')
+		}
+		return line[:len(line)-1]
+	}, nil
+}
+
+// goSource repeats the Go installation's sources. Control characters become
+// spaces, and bad UTF-8 is replaced, so that DuckDB can read and split them.
+func goSource(*rand.Rand) (func([]byte) []byte, error) {
+	root, err := exec.Command("go", "env", "GOROOT").Output()
+	if err != nil {
+		return nil, err
+	}
+	var lines [][]byte
+	tree := os.DirFS(filepath.Join(strings.TrimSpace(string(root)), "src"))
+	err = fs.WalkDir(tree, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || filepath.Ext(path) != ".go" {
+			return err
+		}
+		content, err := fs.ReadFile(tree, path)
+		for line := range bytes.Lines(content) {
+			if len(line) < 64<<10 {
+				lines = append(lines, bytes.Map(controlToSpace, bytes.TrimSuffix(line, []byte("\n"))))
+			}
+		}
+		return err
+	})
+	next := -1
+	return func(line []byte) []byte {
+		next = (next + 1) % len(lines)
+		return append(line, lines[next]...)
+	}, err
+}
+
+func controlToSpace(r rune) rune {
+	if unicode.IsControl(r) {
+		return ' '
+	}
+	return r
+}
+
+func randomLines(random *rand.Rand) (func([]byte) []byte, error) {
+	return func(line []byte) []byte { return appendRandom(line, random, alphanumeric, 99) }, nil
+}
+
+// urlLines agree for their first 30 to 70 bytes.
+func urlLines(random *rand.Rand) (func([]byte) []byte, error) {
+	hosts, sections := rand.NewZipf(random, 1.3, 1, 99), rand.NewZipf(random, 1.2, 1, 999)
+	return func(line []byte) []byte {
+		line = fmt.Appendf(line, "https://www.example.org/sites/%02d/catalogue/departments/%03d/products/", hosts.Uint64(), sections.Uint64())
+		return appendRandom(line, random, alphanumeric, 10+random.IntN(30))
+	}, nil
+}
+
+func digitLines(random *rand.Rand) (func([]byte) []byte, error) {
+	return func(line []byte) []byte { return appendRandom(line, random, "0123456789", 1) }, nil
+}

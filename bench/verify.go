@@ -1,0 +1,80 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/zeebo/xxh3"
+)
+
+// summary is the same for the same lines in any order.
+type summary struct {
+	lines, hashSum uint64
+}
+
+func (s *summary) add(line []byte) {
+	s.lines++
+	s.hashSum += xxh3.Hash(line)
+}
+
+// eachLine reads a file, or the files of a directory in order.
+func eachLine(root string, visit func(line []byte)) error {
+	buffer := make([]byte, 1<<20)
+	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		lines := bufio.NewScanner(file)
+		for lines.Buffer(buffer, len(buffer)); lines.Scan(); {
+			visit(lines.Bytes())
+		}
+		return lines.Err()
+	})
+}
+
+func summarizeOutput(_, output string) (s summary, err error) {
+	err = eachLine(output, s.add)
+	return s, err
+}
+
+// verifySorted needs no peer: the output must be the input's lines, in order.
+func verifySorted(input, output string) (summary, error) {
+	var (
+		given, written summary
+		last           []byte
+		disorder       error
+	)
+	err := errors.Join(eachLine(input, given.add), eachLine(output, func(line []byte) {
+		if written.add(line); disorder == nil && bytes.Compare(line, last) < 0 {
+			disorder = fmt.Errorf("line %d is out of order", written.lines)
+		}
+		last = append(last[:0], line...)
+	}))
+	if err == nil && given != written {
+		err = fmt.Errorf("the input has %+v, and the output %+v", given, written)
+	}
+	return summary{}, errors.Join(err, disorder)
+}
+
+// verifyHotKey repeats the job's hash, which depends on the order of the values.
+func verifyHotKey(input, output string) (summary, error) {
+	var hash uint64
+	var got string
+	err := errors.Join(
+		eachLine(input, func(line []byte) { hash = 31*hash + uint64(line[0]) }),
+		eachLine(output, func(line []byte) { got += string(line) }))
+	if want := fmt.Sprint("all\t", hash); err == nil && got != want {
+		err = fmt.Errorf("got %q, want %q", got, want)
+	}
+	return summary{}, err
+}
