@@ -2,15 +2,15 @@ package onebox
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"math/rand/v2"
 	"net"
-	"os"
 	"strconv"
 	"strings"
+
+	"github.com/weftmr/weft/internal/statefile"
 )
 
 const (
@@ -25,7 +25,6 @@ const (
 // layout is what a cluster's directory remembers, since Raft knows its members
 // by their addresses and clients keep their URLs.
 type layout struct {
-	FormatVersion int `json:"formatVersion"`
 	// REST and RPC have one address for each ResourceManager.
 	REST  []string `json:"rest"`
 	RPC   []string `json:"rpc"`
@@ -34,19 +33,9 @@ type layout struct {
 
 // loadLayout returns an empty layout for a new cluster.
 func loadLayout(path string) (*layout, error) {
-	l := &layout{FormatVersion: layoutVersion}
-	content, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return l, nil
-	}
-	if err != nil {
+	l := new(layout)
+	if err := statefile.Read(path, layoutVersion, l); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
-	}
-	if err := json.Unmarshal(content, l); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	if l.FormatVersion != layoutVersion {
-		return nil, fmt.Errorf("%s has format %d, and this weft reads format %d", path, l.FormatVersion, layoutVersion)
 	}
 	if len(l.REST) != len(l.RPC) {
 		return nil, fmt.Errorf("%s has %d REST addresses but %d RPC addresses", path, len(l.REST), len(l.RPC))
@@ -54,13 +43,7 @@ func loadLayout(path string) (*layout, error) {
 	return l, nil
 }
 
-func (l *layout) save(path string) error {
-	content, err := json.MarshalIndent(l, "", "  ")
-	if err != nil {
-		return err
-	}
-	return replaceFile(path, string(content)+"\n", 0o644)
-}
+func (l *layout) save(path string) error { return statefile.WriteDurably(path, layoutVersion, l) }
 
 // apply changes the layout as far as config asks, and checks that its ports are free.
 func (l *layout) apply(config UpConfig) error {
@@ -143,17 +126,4 @@ func (l *layout) urls() string {
 		urls = append(urls, "http://"+net.JoinHostPort(host, port))
 	}
 	return strings.Join(urls, ",")
-}
-
-// replaceFile lets no reader see part of the content.
-func replaceFile(path, content string, mode fs.FileMode) error {
-	draft, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
-	if err != nil {
-		return err
-	}
-	_, err = draft.WriteString(content)
-	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), path)
 }

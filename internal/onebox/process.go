@@ -46,7 +46,7 @@ func startDaemon(dir string, args ...string) (*process, error) {
 	}
 	p := &process{dir: dir, cmd: exec.Command(weft, args...), ended: make(chan struct{})}
 	script := fmt.Sprintf("#!/bin/sh\nexec %s >>%s 2>&1\n", shellWords(p.cmd.Args...), shellWords(p.log()))
-	if err := replaceFile(filepath.Join(dir, startScript), script, 0o700); err != nil {
+	if err := os.WriteFile(filepath.Join(dir, startScript), []byte(script), 0o700); err != nil {
 		return nil, err
 	}
 	log, err := os.OpenFile(p.log(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)

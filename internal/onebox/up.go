@@ -75,9 +75,7 @@ func Up(ctx context.Context, config UpConfig) (err error) {
 	if err := c.awaitReady(ctx); err != nil || ctx.Err() != nil {
 		return err
 	}
-	env := fmt.Sprintf("export %s=%s\nexport %s=%s\n",
-		client.ClusterVariable, shellWords(c.layout.urls()), client.TokenVariable, shellWords(c.token))
-	if err := replaceFile(c.path(envFile), env, 0o600); err != nil {
+	if err := c.writeEnv(); err != nil {
 		return err
 	}
 	c.Notef("The cluster is ready at %s, and Ctrl-C stops it. To use it, run in another shell:\n\n  . %s\n",
@@ -199,6 +197,17 @@ func (c *cluster) awaitReady(ctx context.Context) error {
 			return nil
 		}
 	}
+}
+
+// writeEnv renames the file into place, as scripts wait for it to exist.
+func (c *cluster) writeEnv() error {
+	env := fmt.Appendf(nil, "export %s=%s\nexport %s=%s\n",
+		client.ClusterVariable, shellWords(c.layout.urls()), client.TokenVariable, shellWords(c.token))
+	draft := c.path(envFile + ".draft")
+	if err := os.WriteFile(draft, env, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(draft, c.path(envFile))
 }
 
 func (c *cluster) stop() error {
