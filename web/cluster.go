@@ -10,24 +10,38 @@ import (
 
 	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/api/platformpb"
+	"github.com/weftmr/weft/rm"
 )
 
 func resources(amount *platformpb.Resources) api.Resources {
 	return api.Resources{MemoryMB: amount.GetMemoryMb(), VCores: float64(amount.GetMillicores()) / 1000}
 }
 
-func (s *server) getCluster(r *http.Request) (api.Cluster, error) {
+func (s *server) getCluster(r *http.Request) (*api.Cluster, error) {
 	cluster, err := s.RM.Cluster(r.Context())
-	return api.Cluster{
-		Leader:   cluster.Leader,
-		Nodes:    cluster.Nodes,
-		Capacity: resources(cluster.Capacity),
-		Used:     resources(cluster.Used),
-		// A cluster's daemons are all one binary.
-		Platform:    runtime.GOOS + "/" + runtime.GOARCH,
+	if err != nil {
+		return nil, err
+	}
+	nodes, err := s.RM.Nodes(r.Context())
+	return &api.Cluster{
+		Leader:      cluster.Leader,
+		Nodes:       cluster.Nodes,
+		Capacity:    resources(cluster.Capacity),
+		Used:        resources(cluster.Used),
+		Platform:    platform(nodes),
 		Builtins:    s.Jobs.Builtins(),
 		SharedRoots: s.Jobs.SharedRoots(),
 	}, err
+}
+
+// platform is the nodes', or until one has joined, this member's own.
+func platform(nodes []rm.Node) string {
+	for _, node := range nodes {
+		if node.State != rm.NodeLost && node.Platform != "" {
+			return node.Platform
+		}
+	}
+	return runtime.GOOS + "/" + runtime.GOARCH
 }
 
 func (s *server) listNodes(r *http.Request) (api.NodeList, error) {

@@ -33,8 +33,3 @@ func (e kindError) Unwrap() []error { return []error{e.kind, e.cause} }
 
 func refused(cause error) error { return kindError{ErrRefused, cause} }
 func unknown(cause error) error { return kindError{ErrOutcomeUnknown, cause} }
-
-func hasCode(err error, code api.Code) bool {
-	answer, ok := errors.AsType[*api.Error](err)
-	return ok && answer.Code == code
-}

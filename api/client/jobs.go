@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"iter"
@@ -35,19 +36,24 @@ func (c *Client) Wait(ctx context.Context, id string) (*api.Job, error) {
 
 // Watch is Wait that calls changed with the status now, and again as it changes.
 func (c *Client) Watch(ctx context.Context, id string, changed func(*api.Job)) (*api.Job, error) {
+	return c.watch(ctx, id, changed, false)
+}
+
+// watch never reports a refusal once the job has been seen, since it may have run.
+func (c *Client) watch(ctx context.Context, id string, changed func(*api.Job), seen bool) (*api.Job, error) {
 	query := url.Values{}
 	if changed == nil {
 		query.Set("wait", longPoll.String())
 	}
-	for seen := false; ; seen = true {
+	for ; ; seen = true {
 		job, err := get[api.Job](ctx, c, jobPath(id), query)
-		if seen && (hasCode(err, api.CodeNotFound) || hasCode(err, api.CodeUnauthorized)) {
+		if seen && errors.Is(err, ErrRefused) {
 			return nil, unknown(fmt.Errorf("lost sight of %s: %s", id, err.Error()))
 		}
 		if err != nil {
 			return nil, err
 		}
-		if changed != nil && (!seen || job.Revision != query.Get("revision") || job.State.Finished()) {
+		if changed != nil && (job.Revision != query.Get("revision") || job.State.Finished()) {
 			query = url.Values{"wait": {longPoll.String()}, "revision": {job.Revision}}
 			changed(job)
 		}

@@ -48,7 +48,7 @@ func (c *Client) Run(ctx context.Context, request Request) (*api.Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.Wait(ctx, job.ID)
+	return c.watch(ctx, job.ID, nil, true)
 }
 
 // Submit uploads the files that the cluster lacks, and starts the job.

@@ -127,12 +127,10 @@ func (s *Service) setResume(ctx context.Context, spec *mrpb.JobSpec, id string) 
 
 // borrowedScratch lists the directories of earlier jobs that a resumed one
 // reads. It claims them, because it removes them when it succeeds.
-func borrowedScratch(spec *mrpb.JobSpec) (dirs []string) {
-	for _, file := range spec.Resume.GetInputs() {
-		owner, _, _ := strings.Cut(strings.TrimPrefix(file, storage.Join(spec.ScratchRoot)), "/")
-		if dir := storage.Join(spec.ScratchRoot, owner); !slices.Contains(dirs, dir) {
-			dirs = append(dirs, dir)
-		}
+func borrowedScratch(spec *mrpb.JobSpec) []string {
+	dirs := []string{storage.Join(spec.ScratchRoot, spec.Resume.JobId)}
+	for _, id := range spec.Resume.EarlierJobIds {
+		dirs = append(dirs, storage.Join(spec.ScratchRoot, id))
 	}
 	return dirs
 }

@@ -98,7 +98,8 @@ func (s *Service) describe(ctx context.Context, app rm.Application) *api.Job {
 	job.Revision = revision(app)
 	if len(job.Steps) == 0 {
 		// Until there is a plan, the decision made at submission stands.
-		job.Uber = app.Spec.LargestContainer == nil
+		spec, err := stored.spec(ctx)
+		job.Uber = err == nil && spec.Uber
 	}
 	for i, attempt := range app.Attempts {
 		job.AppMasters = append(job.AppMasters, api.AppMaster{

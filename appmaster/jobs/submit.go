@@ -47,7 +47,7 @@ func (s *Service) Submit(ctx context.Context, user, key, requestID string, submi
 
 // attach returns nil if the key names no job.
 func (s *Service) attach(ctx context.Context, spec *platformpb.ApplicationSpec) (*api.Job, error) {
-	if spec.Key == "" {
+	if spec.Key == "" && spec.RequestId == "" {
 		return nil, nil
 	}
 	app, err := s.rm.LookupKey(ctx, spec.User, spec.Key, spec.RequestId)
@@ -158,12 +158,17 @@ func (s *Service) setSizes(ctx context.Context, app *platformpb.ApplicationSpec,
 	spec.Uber = len(spec.Inputs) > 0 && spec.Resume == nil && isTiny(conf, inputBytes)
 
 	app.MaxAttempts = int32(settings.MasterMaxAttempts.Get(conf))
+	app.MasterResources, app.LargestContainer = masterSize(conf).proto(), taskSize(conf).proto()
 	if spec.Uber {
 		app.MasterResources = uberSize(conf, chosen).proto()
-	} else {
-		app.MasterResources, app.LargestContainer = masterSize(conf).proto(), taskSize(conf).proto()
 	}
 	err = s.rm.CheckFit(ctx, app.MasterResources, app.LargestContainer)
+	if spec.Uber && errors.Is(err, rm.ErrTooLarge) {
+		// An uber job keeps room for one more container, which it may need after
+		// a failure, but it can do without.
+		app.LargestContainer = nil
+		err = s.rm.CheckFit(ctx, app.MasterResources, nil)
+	}
 	if errors.Is(err, rm.ErrTooLarge) {
 		return api.CodeNeverFits.Errorf("%v; sizes are set by mapreduce.{map,reduce}.{memory.mb,cpu.vcores} and yarn.app.mapreduce.am.resource.{mb,cpu-vcores}", err)
 	}
