@@ -2,6 +2,7 @@ package shuffle
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -58,10 +59,10 @@ func (f *fetcher) fetch(ctx context.Context, outputs []*mrpb.MapOutput, deliver 
 
 	response, err := f.request(ctx, outputs)
 	if err != nil {
-		return err
+		return cmp.Or(context.Cause(ctx), err)
 	}
 	defer response.Body.Close()
-	body := &watchedReader{source: response.Body, silence: silence, patience: f.patience}
+	body := &watchedReader{ctx: ctx, source: response.Body, silence: silence, patience: f.patience}
 	if response.StatusCode != http.StatusOK {
 		text, _ := io.ReadAll(io.LimitReader(body, 1024))
 		return fmt.Errorf("the node answered %s: %s", response.Status, strings.TrimSpace(string(text)))
@@ -146,6 +147,7 @@ func attemptIDs(outputs []*mrpb.MapOutput) []string {
 // A watchedReader runs the silence timer only while it waits for the node, so
 // that a slow disk here is not held against it.
 type watchedReader struct {
+	ctx      context.Context
 	source   io.Reader
 	silence  *time.Timer
 	patience time.Duration
@@ -157,10 +159,11 @@ func (r *watchedReader) Read(into []byte) (int, error) {
 	r.silence.Reset(r.patience)
 	n, err := r.source.Read(into)
 	r.silence.Stop()
-	if n > 0 {
+	if n > 0 || err == nil {
 		// The next call meets err again, if it is made at all.
 		return n, nil
 	}
-	r.err = err
-	return 0, err
+	// Hanging up on a silent node can look like its hanging up on us.
+	r.err = cmp.Or(context.Cause(r.ctx), err)
+	return 0, r.err
 }

@@ -113,8 +113,8 @@ func TestFolderKeepsFlushError(t *testing.T) {
 
 func TestCanFold(t *testing.T) {
 	type traffic struct {
-		up, down int64
-		recent   [4]float32
+		Up, Down int64
+		Recent   [4]float32
 	}
 	if !CanFold[int]() || !CanFold[traffic]() || !CanFold[struct{}]() {
 		t.Error("a pointer-free type is refused")
