@@ -68,8 +68,9 @@ func (w *textWriter[K, V]) Write(key K, value V) (err error) {
 			return err
 		}
 	}
-	w.line = append(line, '\n')
-	_, err = w.out.Write(w.line)
+	line = append(line, '\n')
+	w.line = line
+	_, err = w.out.Write(line)
 	return err
 }
 

@@ -1,7 +1,6 @@
 package csv
 
 import (
-	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
@@ -67,7 +66,7 @@ func findHeader(source *format.Source, columns []column) (*header, error) {
 				break
 			}
 		}
-		if err := rows.err(); err != nil && !errors.Is(err, bufio.ErrTooLong) {
+		if err := rows.err(); err != nil {
 			return nil, err
 		}
 		if best == nil && rows.end < headerBytes {

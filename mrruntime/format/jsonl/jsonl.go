@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"time"
 	"unicode/utf8"
 
 	"github.com/weftmr/weft/mrruntime/format"
@@ -56,7 +57,10 @@ func parse[Row any](text []byte) (row Row, err error) {
 	}
 	mismatch, isMismatch := errors.AsType[*json.UnmarshalTypeError](err)
 	_, isSyntax := errors.AsType[*json.SyntaxError](err)
+	badTime, isTime := errors.AsType[*time.ParseError](err)
 	switch {
+	case isTime:
+		return row, fmt.Errorf("%q is not a time spelled as a time.Time field needs, such as 2006-01-02T15:04:05Z; read other spellings into a string", badTime.Value)
 	case text[0] == '[' && (isSyntax || isMismatch && mismatch.Field == ""):
 		return row, fmt.Errorf("the line starts a JSON array, but JSON Lines has one record to a line (`jq -c '.[]'` converts): %w", err)
 	case isSyntax:

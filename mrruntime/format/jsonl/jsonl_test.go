@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -55,6 +56,7 @@ func TestMessagesNameTheCause(t *testing.T) {
 	} {
 		formattest.ExpectError(t, jsonl.Input[event](), formattest.Text(content), phrase)
 	}
+	formattest.ExpectError(t, jsonl.Input[struct{ At time.Time }](), formattest.Text(`{"at":"2026-01-02"}`), `"2026-01-02" is not a time spelled`)
 }
 
 func TestBadLinesCanBeSkipped(t *testing.T) {
