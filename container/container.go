@@ -19,7 +19,7 @@ package container
 
 import (
 	"context"
-	"encoding/json"
+	"encoding/gob"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -155,7 +155,7 @@ func Start(spec Spec) (*Container, error) {
 		return nil, err
 	}
 	_ = orderPipe.SetWriteDeadline(time.Now().Add(shimPatience))
-	if json.NewEncoder(orderPipe).Encode(orders{formatVersion, spec, c.handle.Tree}) != nil {
+	if gob.NewEncoder(orderPipe).Encode(orders{formatVersion, spec, c.handle.Tree}) != nil {
 		c.signalShim(syscall.SIGKILL) // Wait reports the loss
 	}
 	return c, nil

@@ -1,7 +1,7 @@
 package container
 
 import (
-	"encoding/json"
+	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
@@ -27,7 +27,8 @@ const (
 )
 
 // orders reach the shim on its standard input, which then stays open for as
-// long as the sender lives.
+// long as the sender lives. They travel as gob because JSON would alter
+// arguments and variables that are not UTF-8.
 type orders struct {
 	Version int
 	Spec    Spec
@@ -44,7 +45,7 @@ func Shim() error {
 	signal.Notify(s.stops, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	signal.Notify(s.children, syscall.SIGCHLD)
 
-	if err := json.NewDecoder(os.Stdin).Decode(&s.orders); err != nil {
+	if err := gob.NewDecoder(os.Stdin).Decode(&s.orders); err != nil {
 		return fmt.Errorf("the shim got no orders; only a NodeManager can start it: %w", err)
 	}
 	if s.Version != formatVersion {
@@ -141,7 +142,7 @@ func (s *shim) start(output *os.File) error {
 		return !errors.Is(err, syscall.ETXTBSY)
 	})
 	if errors.Is(err, syscall.ENOEXEC) {
-		return fmt.Errorf("run %s: it is neither a program for %s/%s nor a script starting with #!", s.Spec.Command[0], runtime.GOOS, runtime.GOARCH)
+		return fmt.Errorf("run %s: it is neither a program for %s/%s nor a script with a #! line", s.Spec.Command[0], runtime.GOOS, runtime.GOARCH)
 	}
 	if err != nil {
 		return fmt.Errorf("run %s: %w", s.Spec.Command[0], err)

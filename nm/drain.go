@@ -5,13 +5,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/weftmr/weft/api/platformpb"
 )
-
-// How long a node that must leave waits for its last exits to be acknowledged.
-const farewellTimeout = time.Second
 
 // Drain stops the node from getting work, then waits until its containers have
 // ended and the applications with data here are released. If ctx ends first, it
@@ -28,9 +24,6 @@ func (m *Manager) Drain(ctx context.Context) error {
 		return err
 	}
 	m.evict("its node was drained")
-	farewell, cancel := context.WithTimeout(m.running, farewellTimeout)
-	defer cancel()
-	m.await(farewell, func() bool { return len(m.exits) == 0 || !m.connected })
 	m.markDrained()
 	return err
 }

@@ -12,24 +12,14 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/api/platformpb"
 	"github.com/weftmr/weft/container"
 	"github.com/weftmr/weft/internal/auth"
-	"github.com/weftmr/weft/internal/statefile"
 )
 
 const parallelFetches = 8
-
-// grantRecord is what the next Manager needs to adopt a container.
-type grantRecord struct {
-	// Grant is an encoded platformpb.Container.
-	Grant []byte
-	// Artifacts names the cache entries that the container uses.
-	Artifacts []string
-}
 
 func (m *Manager) launch(t *tenant) error {
 	ctx, cancel := context.WithCancel(t.wanted)
@@ -158,63 +148,4 @@ func (m *Manager) placeArtifact(ctx context.Context, grant *platformpb.Container
 		err = errors.New("two files have this name")
 	}
 	return entry, err
-}
-
-func (m *Manager) recordGrant(t *tenant) error {
-	grant, err := proto.Marshal(t.grant)
-	if err != nil {
-		return err
-	}
-	record := grantRecord{Grant: grant}
-	for _, entry := range t.artifacts {
-		record.Artifacts = append(record.Artifacts, entry.name())
-	}
-	return statefile.Write(m.dir.grant(t.grant.Id), formatVersion, record)
-}
-
-// adopt takes over what the last Manager left, before any goroutine runs.
-func (m *Manager) adopt() error {
-	applications, err := os.ReadDir(m.dir.path("applications"))
-	if err != nil {
-		return err
-	}
-	for _, dir := range applications {
-		if id, err := api.ParseAppID(dir.Name()); err == nil && id.String() == dir.Name() {
-			m.applicationLocked(dir.Name())
-		}
-	}
-	containers, err := os.ReadDir(m.dir.path("containers"))
-	if err != nil {
-		return err
-	}
-	for _, dir := range containers {
-		err := m.adoptContainer(dir.Name())
-		// It never ran, or the power failed. The leader takes its absence as a loss.
-		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, statefile.ErrDamaged) {
-			m.log.Warn("dropping an incomplete container", "container", dir.Name(), "reason", err)
-			remove(m.log, m.dir.container(dir.Name()))
-		} else if err != nil {
-			return fmt.Errorf("adopt %s: %w", dir.Name(), err)
-		}
-	}
-	return nil
-}
-
-func (m *Manager) adoptContainer(id string) error {
-	var record grantRecord
-	if err := statefile.Read(m.dir.grant(id), formatVersion, &record); err != nil {
-		return err
-	}
-	grant := new(platformpb.Container)
-	if err := proto.Unmarshal(record.Grant, grant); err != nil {
-		return err
-	}
-	process, err := container.Recover(m.dir.container(id))
-	if err != nil {
-		return err
-	}
-	t := m.admitLocked(grant)
-	t.process.Store(process)
-	t.artifacts = m.cache.pin(record.Artifacts)
-	return nil
 }

@@ -17,6 +17,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/weftmr/weft/api/leader"
 	"github.com/weftmr/weft/api/platformpb"
 	"github.com/weftmr/weft/container"
 	"github.com/weftmr/weft/internal/store"
@@ -37,6 +38,7 @@ type Manager struct {
 	url     string
 	cgroups container.Cgroups
 	cache   *cache
+	leader  *leader.Client
 	metrics *metrics
 
 	// running ends when Close begins to leave; finishing, when it stops waiting
@@ -114,7 +116,7 @@ func Start(ctx context.Context, cfg Config) (*Manager, error) {
 	m.serve(listener)
 	m.checkDisk(false)
 	m.goroutines.Go(m.watchDisk)
-	m.followLeader()
+	m.goroutines.Go(m.followLeader)
 	return m, nil
 }
 
@@ -139,6 +141,9 @@ func (m *Manager) open() (listener net.Listener, err error) {
 	m.node.Port = listener.Addr().(*net.TCPAddr).Port
 	if m.url, err = advertisedURL(m.cfg, m.node.Port); err == nil {
 		err = m.dir.saveIdentity(m.node, m.cfg.Embedded)
+	}
+	if err == nil {
+		m.leader, err = leader.New(leader.Config{Addresses: m.cfg.ResourceManagers, TLS: m.cfg.Authority.PeerTLS(), Log: m.log})
 	}
 	if err != nil {
 		return nil, errors.Join(err, listener.Close())
@@ -167,6 +172,7 @@ func (m *Manager) shutDown() error {
 	defer m.abandon()
 	defer time.AfterFunc(closeTimeout, m.abandon).Stop()
 	m.goroutines.Wait()
+	m.leader.Close()
 	m.cache.close()
 	err := m.closeServer()
 	if m.cfg.Embedded {

@@ -4,8 +4,9 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"runtime"
 	"slices"
-	"strings"
+	"sync"
 	"time"
 
 	"google.golang.org/grpc"
@@ -14,51 +15,76 @@ import (
 	"github.com/weftmr/weft/api/platformpb"
 )
 
-// How long a member that answers pings may take to accept or refuse the node.
-const acceptTimeout = 5 * time.Second
+const (
+	// How long the node waits after an answer that another try is unlikely to change.
+	refusalPause = time.Second
+	// How long a node that is leaving waits for the leader to read its last messages.
+	farewellTimeout = time.Second
+)
+
+// followLeader keeps a stream open to whichever member leads, until Close.
+func (m *Manager) followLeader() {
+	// The last stream outlasts m.running by a moment, to deliver its messages.
+	ctx, hangUp := context.WithCancel(m.finishing)
+	defer hangUp()
+	defer context.AfterFunc(m.running, func() {
+		farewell, cancel := context.WithTimeout(ctx, farewellTimeout)
+		defer cancel()
+		m.await(farewell, func() bool { return !m.connected })
+		hangUp()
+	})()
+	for m.running.Err() == nil {
+		err := m.leader.Do(ctx, func(ctx context.Context, conn grpc.ClientConnInterface) error {
+			if m.running.Err() != nil {
+				return m.running.Err()
+			}
+			return (&session{Manager: m}).run(ctx, conn)
+		})
+		if m.running.Err() == nil {
+			m.log.Warn("the ResourceManager refused this node", "error", err)
+			sleep(m.running, refusalPause)
+		}
+	}
+}
 
 // session is one stream to a member. It has no queue: it sends the difference
 // between the Manager's state and what it has sent so far.
 type session struct {
 	*Manager
-	address  string
-	hangUp   context.CancelCauseFunc
-	stream   platformpb.NodeService_ConnectClient
-	accepted bool
-
+	stream     platformpb.NodeService_ConnectClient
 	sentExits  map[string]pendingExit
 	sentStatus *platformpb.NodeStatus
 }
 
-func (s *session) run(ctx context.Context, conn *grpc.ClientConn) error {
+func (s *session) run(ctx context.Context, conn grpc.ClientConnInterface) error {
+	var sender sync.WaitGroup
+	defer sender.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+
 	welcome, err := s.introduce(ctx, conn)
 	if err != nil {
 		return err
 	}
-	s.accepted = true
-	s.log.Info("accepted by the leader", "address", s.address, "term", welcome.Term)
+	s.log.Info("accepted by the leader", "term", welcome.Term)
 	s.update(func() { s.connected, s.storeRoot = true, welcome.Store })
 	defer s.update(func() { s.connected = false })
 	s.markReady()
 
-	sent := make(chan struct{})
-	go func() {
-		defer close(sent)
-		s.sendChanges(ctx, max(time.Duration(welcome.HeartbeatMs)*time.Millisecond, 10*time.Millisecond))
-	}()
+	sender.Go(func() { s.sendChanges(ctx, time.Duration(welcome.HeartbeatMs)*time.Millisecond) })
 	for {
 		command, err := s.stream.Recv()
 		if err != nil {
-			s.hangUp(err)
-			<-sent
+			if s.running.Err() == nil {
+				s.log.Info("lost the leader", "error", err)
+			}
 			return err
 		}
 		s.obey(command)
 	}
 }
 
-func (s *session) introduce(ctx context.Context, conn *grpc.ClientConn) (_ *platformpb.NodeAccepted, err error) {
-	defer time.AfterFunc(acceptTimeout, func() { s.hangUp(errors.New("the member did not answer the node's report")) }).Stop()
+func (s *session) introduce(ctx context.Context, conn grpc.ClientConnInterface) (_ *platformpb.NodeAccepted, err error) {
 	if s.stream, err = platformpb.NewNodeServiceClient(conn).Connect(ctx); err != nil {
 		return nil, err
 	}
@@ -71,7 +97,7 @@ func (s *session) introduce(ctx context.Context, conn *grpc.ClientConn) (_ *plat
 		return nil, err
 	}
 	if answer.GetAccepted() == nil {
-		return nil, errors.New("the member sent a command before accepting the node")
+		return nil, errors.New("it sent a command before accepting the node")
 	}
 	return answer.GetAccepted(), nil
 }
@@ -85,6 +111,7 @@ func (s *session) reportLocked() *platformpb.NodeReport {
 		Capacity:     &platformpb.Resources{MemoryMb: s.cfg.MemoryMB, Millicores: s.cfg.Millicores},
 		Applications: slices.Sorted(maps.Keys(s.applications)),
 		Status:       s.sentStatus,
+		Platform:     runtime.GOOS + "/" + runtime.GOARCH,
 	}
 	for _, t := range s.containers {
 		if t.isLiveLocked() {
@@ -99,7 +126,7 @@ func (s *session) reportLocked() *platformpb.NodeReport {
 }
 
 func (m *Manager) statusLocked() *platformpb.NodeStatus {
-	return &platformpb.NodeStatus{Problem: strings.ToValidUTF8(m.diskProblem, "\uFFFD"), Draining: m.draining}
+	return &platformpb.NodeStatus{Problem: m.diskProblem, Draining: m.draining}
 }
 
 func (s *session) sendChanges(ctx context.Context, heartbeatInterval time.Duration) {

@@ -49,8 +49,6 @@ func (m *Manager) supervise(t *tenant) {
 		return
 	}
 	exit.ContainerId = id
-	// Protocol buffers refuse a whole message for one string that is not UTF-8.
-	exit.Diagnostics = strings.ToValidUTF8(exit.Diagnostics, "\uFFFD")
 	m.metrics.exits.WithLabelValues(strings.ToLower(exit.Reason.String())).Inc()
 	m.log.Info("container ended", "container", id, "reason", exit.Reason, "code", exit.ExitCode)
 	m.update(func() {
@@ -139,5 +137,5 @@ func outputTail(logs container.Logs) string {
 	}
 	defer log.Close()
 	tail, _ := io.ReadAll(log) // any part is better than none
-	return strings.TrimSpace(string(tail))
+	return strings.TrimSpace(strings.ToValidUTF8(string(tail), "\uFFFD"))
 }
