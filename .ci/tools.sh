@@ -30,3 +30,9 @@ need_conda() {
 
 # need_go PACKAGE@VERSION
 need_go() { GOBIN="$tools/bin" go install "$1"; }
+
+# need_hadoop installs what e2e/hadoop needs to fetch and run Hadoop.
+need_hadoop() {
+  command -v javac >/dev/null || need_debian default-jdk-headless
+  command -v mvn >/dev/null || need_debian maven
+}
