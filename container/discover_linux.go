@@ -118,6 +118,9 @@ func ownCgroups() (Cgroups, error) {
 // locate finds a cgroup's directory. Inside a Docker container or a pod, a mount
 // shows only part of its hierarchy.
 func locate(membership procfs.Cgroup, mounts []*procfs.MountInfo) (string, bool) {
+	if strings.HasPrefix(membership.Path, "/..") {
+		return "", false // outside our cgroup namespace
+	}
 	for _, mount := range slices.Backward(mounts) {
 		matches := mount.FSType == "cgroup2" && membership.HierarchyID == 0
 		if mount.FSType == "cgroup" && len(membership.Controllers) > 0 {
