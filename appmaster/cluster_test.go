@@ -16,13 +16,12 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/status"
-	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/api/mrpb"
 	"github.com/weftmr/weft/api/platformpb"
-	"github.com/weftmr/weft/appmaster/taskhost"
+	"github.com/weftmr/weft/appmaster/jobspec"
 	"github.com/weftmr/weft/internal/auth"
 )
 
@@ -77,11 +76,11 @@ func newCluster(t *testing.T, spec *mrpb.JobSpec) *cluster {
 	platformpb.RegisterMasterServiceServer(server, c)
 	go func() { _ = server.Serve(listener) }()
 
-	spec.Builtin, spec.Output = "script", t.TempDir()+"/out"
-	content, err := protojson.Marshal(spec)
+	spec.FormatVersion, spec.Builtin, spec.Output = 1, "script", t.TempDir()+"/out"
+	content, err := jobspec.Encode(spec)
 	check(t, err)
 	t.Chdir(t.TempDir())
-	check(t, os.WriteFile(taskhost.SpecFile, content, 0o600))
+	check(t, os.WriteFile(jobspec.SpecFile, content, 0o600))
 	t.Cleanup(func() {
 		server.Stop()
 		c.running.Wait() // Task hosts must notice for themselves that their AppMaster is gone.

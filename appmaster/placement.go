@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
+	"strconv"
 	"sync"
 	"sync/atomic"
 
@@ -80,11 +81,12 @@ func (p *placement) Start(post func(engine.Event)) {
 // sized as a task's.
 func (p *placement) ownContainer() *platformpb.Container {
 	conf := settings.Merge(p.job.Spec.SiteConf, p.job.Spec.Conf)
+	memoryMB, _ := strconv.ParseInt(p.env.MemoryMB, 10, 64) // Nothing fits in a size of zero.
 	vcores := max(settings.MapVCores.Get(conf), settings.ReduceVCores.Get(conf))
 	return &platformpb.Container{
 		Id:        p.env.ContainerID,
 		NodeId:    p.env.NodeID,
-		Resources: &platformpb.Resources{MemoryMb: p.runner.MemoryMB(), Millicores: millicores(vcores)},
+		Resources: &platformpb.Resources{MemoryMb: memoryMB, Millicores: millicores(vcores)},
 	}
 }
 

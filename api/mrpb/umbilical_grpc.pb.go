@@ -31,8 +31,8 @@ const (
 // Both ends hold the certificate of the application's secret.
 type UmbilicalClient interface {
 	// One stream carries one attempt. Opening it says that the container named in
-	// the "weft-container" header is idle. If it ends before the attempt does, the
-	// task host kills the attempt and exits.
+	// the "weft-container" header, on the node at "weft-node-url", is idle. If it
+	// ends before the attempt does, the task host kills the attempt and exits.
 	Work(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[AttemptNews, AttemptOrder], error)
 }
 
@@ -64,8 +64,8 @@ type Umbilical_WorkClient = grpc.BidiStreamingClient[AttemptNews, AttemptOrder]
 // Both ends hold the certificate of the application's secret.
 type UmbilicalServer interface {
 	// One stream carries one attempt. Opening it says that the container named in
-	// the "weft-container" header is idle. If it ends before the attempt does, the
-	// task host kills the attempt and exits.
+	// the "weft-container" header, on the node at "weft-node-url", is idle. If it
+	// ends before the attempt does, the task host kills the attempt and exits.
 	Work(grpc.BidiStreamingServer[AttemptNews, AttemptOrder]) error
 	mustEmbedUnimplementedUmbilicalServer()
 }

@@ -7,23 +7,19 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/api/mrpb"
+	"github.com/weftmr/weft/appmaster/jobspec"
 	"github.com/weftmr/weft/mrruntime/plugin"
 	"github.com/weftmr/weft/mrruntime/program"
 )
 
-// hostMemoryMB is kept back from an attempt for the process that hosts it.
-const hostMemoryMB = 24
-
 // Runner runs a job's code in the current container, as a fresh child process
 // for each plan and each attempt.
 type Runner struct {
-	env      *api.ContainerEnv
-	memoryMB int64
+	env *api.ContainerEnv
 	// command lacks a Log and a TMPDIR, which each child has of its own.
 	command plugin.Command
 	jobEnv  map[string]string
@@ -31,15 +27,11 @@ type Runner struct {
 
 // NewRunner expects the job's artifacts in the working directory.
 func NewRunner(env *api.ContainerEnv, spec *mrpb.JobSpec) (*Runner, error) {
-	memoryMB, err := strconv.ParseInt(env.MemoryMB, 10, 64)
-	if err != nil {
-		return nil, fmt.Errorf("the container's memory: %w", err)
-	}
 	workDir, err := os.Getwd()
 	if err != nil {
 		return nil, err
 	}
-	command := plugin.Command{Path: filepath.Join(workDir, ProgramFile), Dir: workDir}
+	command := plugin.Command{Path: filepath.Join(workDir, jobspec.ProgramFile), Dir: workDir}
 	if spec.Builtin != "" {
 		command.Args = []string{"plugin", spec.Builtin}
 		if command.Path, err = os.Executable(); err != nil {
@@ -49,11 +41,8 @@ func NewRunner(env *api.ContainerEnv, spec *mrpb.JobSpec) (*Runner, error) {
 	// The NodeManager decides what a container inherits. Weft's own variables,
 	// the credentials among them, stop here.
 	command.Env = slices.DeleteFunc(os.Environ(), func(pair string) bool { return strings.HasPrefix(pair, "WEFT_") })
-	return &Runner{env: env, memoryMB: memoryMB, command: command, jobEnv: spec.Env}, nil
+	return &Runner{env: env, command: command, jobEnv: spec.Env}, nil
 }
-
-// MemoryMB is the size of the container.
-func (r *Runner) MemoryMB() int64 { return r.memoryMB }
 
 // Plan fills in the request's Site and plans the step, logging to plan-STEP.log
 // with steps counted from 1.
@@ -76,7 +65,6 @@ func (r *Runner) Run(ctx context.Context, attempt *mrpb.Attempt, umbilical progr
 		return &mrpb.Result{Failure: &mrpb.Failure{Message: message}}, nil
 	}
 	defer child.cleanUp()
-	attempt.MemoryMb = min(attempt.MemoryMb, r.memoryMB-hostMemoryMB)
 	attempt.Site = child.site
 	// The attempt has begun, however long its process takes to say so.
 	umbilical.Report(new(mrpb.Progress))
