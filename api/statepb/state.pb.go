@@ -27,7 +27,7 @@ const (
 // Everything stored starts like this, in every version.
 type Versioned struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Version       uint32                 `protobuf:"varint,1,opt,name=version,proto3" json:"version,omitempty"`
+	Version       uint32                 `protobuf:"varint,1,opt,name=version" json:"version,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -71,12 +71,12 @@ func (x *Versioned) GetVersion() uint32 {
 
 type Entry struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
-	Version uint32                 `protobuf:"varint,1,opt,name=version,proto3" json:"version,omitempty"`
+	Version uint32                 `protobuf:"varint,1,opt,name=version" json:"version,omitempty"`
 	// The term in which it was proposed. It is refused in any other.
-	Term   uint64 `protobuf:"varint,2,opt,name=term,proto3" json:"term,omitempty"`
-	UnixMs int64  `protobuf:"varint,3,opt,name=unix_ms,json=unixMs,proto3" json:"unix_ms,omitempty"`
+	Term   uint64 `protobuf:"varint,2,opt,name=term" json:"term,omitempty"`
+	UnixMs int64  `protobuf:"varint,3,opt,name=unix_ms,json=unixMs" json:"unix_ms,omitempty"`
 	// The application that it concerns, if any.
-	ApplicationId string `protobuf:"bytes,4,opt,name=application_id,json=applicationId,proto3" json:"application_id,omitempty"`
+	ApplicationId string `protobuf:"bytes,4,opt,name=application_id,json=applicationId" json:"application_id,omitempty"`
 	// Types that are valid to be assigned to Change:
 	//
 	//	*Entry_Begin
@@ -265,50 +265,50 @@ type isEntry_Change interface {
 
 type Entry_Begin struct {
 	// A leader's first entry. Only the first of all sets the cluster's timestamp.
-	Begin int64 `protobuf:"varint,5,opt,name=begin,proto3,oneof"`
+	Begin int64 `protobuf:"varint,5,opt,name=begin,oneof"`
 }
 
 type Entry_Submit struct {
-	Submit *Submit `protobuf:"bytes,6,opt,name=submit,proto3,oneof"`
+	Submit *Submit `protobuf:"bytes,6,opt,name=submit,oneof"`
 }
 
 type Entry_StartAttempt struct {
-	StartAttempt *platformpb.Container `protobuf:"bytes,7,opt,name=start_attempt,json=startAttempt,proto3,oneof"`
+	StartAttempt *platformpb.Container `protobuf:"bytes,7,opt,name=start_attempt,json=startAttempt,oneof"`
 }
 
 type Entry_EndAttempt struct {
-	EndAttempt *EndAttempt `protobuf:"bytes,8,opt,name=end_attempt,json=endAttempt,proto3,oneof"`
+	EndAttempt *EndAttempt `protobuf:"bytes,8,opt,name=end_attempt,json=endAttempt,oneof"`
 }
 
 type Entry_Commit struct {
-	Commit *Commit `protobuf:"bytes,9,opt,name=commit,proto3,oneof"`
+	Commit *Commit `protobuf:"bytes,9,opt,name=commit,oneof"`
 }
 
 type Entry_Conclude struct {
-	Conclude *Conclude `protobuf:"bytes,10,opt,name=conclude,proto3,oneof"`
+	Conclude *Conclude `protobuf:"bytes,10,opt,name=conclude,oneof"`
 }
 
 type Entry_Finish struct {
 	// The application as it was written to history.
-	Finish *platformpb.Application `protobuf:"bytes,11,opt,name=finish,proto3,oneof"`
+	Finish *platformpb.Application `protobuf:"bytes,11,opt,name=finish,oneof"`
 }
 
 type Entry_Expire struct {
 	// Forgets applications that finished before this time.
-	Expire int64 `protobuf:"varint,12,opt,name=expire,proto3,oneof"`
+	Expire int64 `protobuf:"varint,12,opt,name=expire,oneof"`
 }
 
 type Entry_PutNode struct {
-	PutNode *Node `protobuf:"bytes,13,opt,name=put_node,json=putNode,proto3,oneof"`
+	PutNode *Node `protobuf:"bytes,13,opt,name=put_node,json=putNode,oneof"`
 }
 
 type Entry_RemoveNode struct {
-	RemoveNode string `protobuf:"bytes,14,opt,name=remove_node,json=removeNode,proto3,oneof"`
+	RemoveNode string `protobuf:"bytes,14,opt,name=remove_node,json=removeNode,oneof"`
 }
 
 type Entry_Restore struct {
 	// An unfinished application from another cluster's backup.
-	Restore *platformpb.Application `protobuf:"bytes,15,opt,name=restore,proto3,oneof"`
+	Restore *platformpb.Application `protobuf:"bytes,15,opt,name=restore,oneof"`
 }
 
 func (*Entry_Begin) isEntry_Change() {}
@@ -335,9 +335,9 @@ func (*Entry_Restore) isEntry_Change() {}
 
 type Submit struct {
 	state protoimpl.MessageState      `protogen:"open.v1"`
-	Spec  *platformpb.ApplicationSpec `protobuf:"bytes,1,opt,name=spec,proto3" json:"spec,omitempty"`
+	Spec  *platformpb.ApplicationSpec `protobuf:"bytes,1,opt,name=spec" json:"spec,omitempty"`
 	// Snapshot.finished before the proposer looked for the key in history.
-	FinishedSeen  uint64 `protobuf:"varint,2,opt,name=finished_seen,json=finishedSeen,proto3" json:"finished_seen,omitempty"`
+	FinishedSeen  uint64 `protobuf:"varint,2,opt,name=finished_seen,json=finishedSeen" json:"finished_seen,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -388,9 +388,9 @@ func (x *Submit) GetFinishedSeen() uint64 {
 
 type EndAttempt struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Attempt       int32                  `protobuf:"varint,1,opt,name=attempt,proto3" json:"attempt,omitempty"`
-	Diagnostics   string                 `protobuf:"bytes,2,opt,name=diagnostics,proto3" json:"diagnostics,omitempty"`
-	Lost          bool                   `protobuf:"varint,3,opt,name=lost,proto3" json:"lost,omitempty"`
+	Attempt       int32                  `protobuf:"varint,1,opt,name=attempt" json:"attempt,omitempty"`
+	Diagnostics   string                 `protobuf:"bytes,2,opt,name=diagnostics" json:"diagnostics,omitempty"`
+	Lost          bool                   `protobuf:"varint,3,opt,name=lost" json:"lost,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -448,8 +448,8 @@ func (x *EndAttempt) GetLost() bool {
 
 type Commit struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Attempt       int32                  `protobuf:"varint,1,opt,name=attempt,proto3" json:"attempt,omitempty"`
-	Decision      string                 `protobuf:"bytes,2,opt,name=decision,proto3" json:"decision,omitempty"`
+	Attempt       int32                  `protobuf:"varint,1,opt,name=attempt" json:"attempt,omitempty"`
+	Decision      string                 `protobuf:"bytes,2,opt,name=decision" json:"decision,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -502,9 +502,9 @@ func (x *Commit) GetDecision() string {
 type Conclude struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Zero unless the AppMaster asks.
-	Attempt       int32              `protobuf:"varint,1,opt,name=attempt,proto3" json:"attempt,omitempty"`
-	Outcome       platformpb.Outcome `protobuf:"varint,2,opt,name=outcome,proto3,enum=weft.platform.Outcome" json:"outcome,omitempty"`
-	Diagnostics   string             `protobuf:"bytes,3,opt,name=diagnostics,proto3" json:"diagnostics,omitempty"`
+	Attempt       int32              `protobuf:"varint,1,opt,name=attempt" json:"attempt,omitempty"`
+	Outcome       platformpb.Outcome `protobuf:"varint,2,opt,name=outcome,enum=weft.platform.Outcome" json:"outcome,omitempty"`
+	Diagnostics   string             `protobuf:"bytes,3,opt,name=diagnostics" json:"diagnostics,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -563,12 +563,12 @@ func (x *Conclude) GetDiagnostics() string {
 // Lets a new leader know whose reports it is waiting for.
 type Node struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
-	Id       string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	Url      string                 `protobuf:"bytes,2,opt,name=url,proto3" json:"url,omitempty"`
-	Platform string                 `protobuf:"bytes,3,opt,name=platform,proto3" json:"platform,omitempty"`
-	Capacity *platformpb.Resources  `protobuf:"bytes,4,opt,name=capacity,proto3" json:"capacity,omitempty"`
+	Id       string                 `protobuf:"bytes,1,opt,name=id" json:"id,omitempty"`
+	Url      string                 `protobuf:"bytes,2,opt,name=url" json:"url,omitempty"`
+	Platform string                 `protobuf:"bytes,3,opt,name=platform" json:"platform,omitempty"`
+	Capacity *platformpb.Resources  `protobuf:"bytes,4,opt,name=capacity" json:"capacity,omitempty"`
 	// Zero unless it is lost.
-	LostUnixMs    int64 `protobuf:"varint,5,opt,name=lost_unix_ms,json=lostUnixMs,proto3" json:"lost_unix_ms,omitempty"`
+	LostUnixMs    int64 `protobuf:"varint,5,opt,name=lost_unix_ms,json=lostUnixMs" json:"lost_unix_ms,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -640,14 +640,14 @@ func (x *Node) GetLostUnixMs() int64 {
 
 type Snapshot struct {
 	state            protoimpl.MessageState `protogen:"open.v1"`
-	Version          uint32                 `protobuf:"varint,1,opt,name=version,proto3" json:"version,omitempty"`
-	ClusterTimestamp int64                  `protobuf:"varint,2,opt,name=cluster_timestamp,json=clusterTimestamp,proto3" json:"cluster_timestamp,omitempty"`
+	Version          uint32                 `protobuf:"varint,1,opt,name=version" json:"version,omitempty"`
+	ClusterTimestamp int64                  `protobuf:"varint,2,opt,name=cluster_timestamp,json=clusterTimestamp" json:"cluster_timestamp,omitempty"`
 	// How many applications were ever submitted, and ever finished.
-	Submitted int64  `protobuf:"varint,3,opt,name=submitted,proto3" json:"submitted,omitempty"`
-	Finished  uint64 `protobuf:"varint,4,opt,name=finished,proto3" json:"finished,omitempty"`
+	Submitted int64  `protobuf:"varint,3,opt,name=submitted" json:"submitted,omitempty"`
+	Finished  uint64 `protobuf:"varint,4,opt,name=finished" json:"finished,omitempty"`
 	// The unfinished ones, then the lately finished in the order they finished.
-	Applications  []*platformpb.Application `protobuf:"bytes,5,rep,name=applications,proto3" json:"applications,omitempty"`
-	Nodes         []*Node                   `protobuf:"bytes,6,rep,name=nodes,proto3" json:"nodes,omitempty"`
+	Applications  []*platformpb.Application `protobuf:"bytes,5,rep,name=applications" json:"applications,omitempty"`
+	Nodes         []*Node                   `protobuf:"bytes,6,rep,name=nodes" json:"nodes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -726,10 +726,10 @@ func (x *Snapshot) GetNodes() []*Node {
 
 type Backup struct {
 	state          protoimpl.MessageState `protogen:"open.v1"`
-	Version        uint32                 `protobuf:"varint,1,opt,name=version,proto3" json:"version,omitempty"`
-	Snapshot       []byte                 `protobuf:"bytes,2,opt,name=snapshot,proto3" json:"snapshot,omitempty"`
-	SnapshotSha256 []byte                 `protobuf:"bytes,3,opt,name=snapshot_sha256,json=snapshotSha256,proto3" json:"snapshot_sha256,omitempty"`
-	UnixMs         int64                  `protobuf:"varint,4,opt,name=unix_ms,json=unixMs,proto3" json:"unix_ms,omitempty"`
+	Version        uint32                 `protobuf:"varint,1,opt,name=version" json:"version,omitempty"`
+	Snapshot       []byte                 `protobuf:"bytes,2,opt,name=snapshot" json:"snapshot,omitempty"`
+	SnapshotSha256 []byte                 `protobuf:"bytes,3,opt,name=snapshot_sha256,json=snapshotSha256" json:"snapshot_sha256,omitempty"`
+	UnixMs         int64                  `protobuf:"varint,4,opt,name=unix_ms,json=unixMs" json:"unix_ms,omitempty"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache
 }
@@ -794,8 +794,8 @@ func (x *Backup) GetUnixMs() int64 {
 
 type HistoryRecord struct {
 	state         protoimpl.MessageState  `protogen:"open.v1"`
-	Version       uint32                  `protobuf:"varint,1,opt,name=version,proto3" json:"version,omitempty"`
-	Application   *platformpb.Application `protobuf:"bytes,2,opt,name=application,proto3" json:"application,omitempty"`
+	Version       uint32                  `protobuf:"varint,1,opt,name=version" json:"version,omitempty"`
+	Application   *platformpb.Application `protobuf:"bytes,2,opt,name=application" json:"application,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -908,7 +908,7 @@ const file_statepb_state_proto_rawDesc = "" +
 	"\aunix_ms\x18\x04 \x01(\x03R\x06unixMs\"g\n" +
 	"\rHistoryRecord\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\rR\aversion\x12<\n" +
-	"\vapplication\x18\x02 \x01(\v2\x1a.weft.platform.ApplicationR\vapplicationB$Z\"github.com/weftmr/weft/api/statepbb\x06proto3"
+	"\vapplication\x18\x02 \x01(\v2\x1a.weft.platform.ApplicationR\vapplicationB+Z\"github.com/weftmr/weft/api/statepb\x92\x03\x04\b\x02 \x03b\beditionsp\xe8\a"
 
 var (
 	file_statepb_state_proto_rawDescOnce sync.Once

@@ -1,0 +1,119 @@
+package rm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/weftmr/weft/api/platformpb"
+	"github.com/weftmr/weft/api/statepb"
+	"github.com/weftmr/weft/rm/history"
+)
+
+const (
+	finalizerPatience = 10 * time.Minute
+	firstRetry        = 20 * time.Millisecond
+	longestRetry      = 5 * time.Second
+)
+
+// finalize takes an application whose containers are gone to FINISHED. The
+// record reaches the store first, and whichever leader wrote it there decides.
+func (l *leader) finalize(a *liveApp, app Application) {
+	a.awaitWrites()
+	record := proto.CloneOf(app.Application)
+	if finalizer := l.config.Finalizers[app.Spec.Type]; finalizer != nil {
+		start := time.Now()
+		err := l.retry(a, func() error { return finalizer.Finalize(l.ctx, app) }, func(err error) bool {
+			return errors.Is(err, ErrPermanent) || time.Since(start) > finalizerPatience
+		})
+		if err != nil {
+			record.Diagnostics = clip(strings.TrimSpace(record.Diagnostics + "\n" + err.Error()))
+			if record.Outcome == platformpb.Outcome_SUCCEEDED {
+				record.Outcome = platformpb.Outcome_FAILED
+			}
+		}
+	}
+	record.State, record.FinishedUnixMs = platformpb.Application_FINISHED, time.Now().UnixMilli()
+
+	var stored *platformpb.Application
+	err := l.retry(a, func() (err error) {
+		stored, err = l.server.archive.Put(l.ctx, record)
+		return err
+	}, func(error) bool { return false })
+	if err != nil {
+		return // the next leader starts over
+	}
+	l.server.metrics.finished.WithLabelValues(stored.Outcome.String()).Inc()
+	l.config.Log.Info("an application finished", "application", stored.Id, "outcome", stored.Outcome)
+	l.propose(&statepb.Entry{ApplicationId: stored.Id, Change: &statepb.Entry_Finish{Finish: stored}})
+}
+
+// retry repeats a step, showing why, until it succeeds or is hopeless. It does
+// not start one after the term has ended.
+func (l *leader) retry(a *liveApp, step func() error, hopeless func(error) bool) error {
+	for pause := firstRetry; l.ctx.Err() == nil; pause = min(2*pause, longestRetry) {
+		err := step()
+		if err == nil || hopeless(err) {
+			return err
+		}
+		l.post(func() {
+			a.finalizing = fmt.Sprintf("waiting to retry its last step, which failed: %v", err)
+			l.refreshWaiting(a)
+			l.config.Log.Warn("cannot finalize an application yet", "application", a.record.Id, "error", err)
+		})
+		l.sleep(pause)
+	}
+	return context.Cause(l.ctx)
+}
+
+func (l *leader) sleep(d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-l.ctx.Done():
+	}
+}
+
+// retain sweeps the store for as long as the term lasts.
+func (l *leader) retain() {
+	retention := history.Retention{
+		Archive:     l.server.archive,
+		Keep:        l.config.Retention,
+		Live:        l.server.machine.Applications,
+		Expire:      l.expire,
+		Submissions: &l.server.submissions,
+	}
+	for ; l.ctx.Err() == nil; l.sleep(retention.Period()) {
+		now := time.Now()
+		err := l.forgetFinished(now.Add(-retention.Keep).UnixMilli())
+		if err == nil {
+			err = retention.Sweep(l.ctx, now)
+		}
+		if err != nil && l.ctx.Err() == nil {
+			l.config.Log.Warn("retention could not finish", "error", err)
+		}
+	}
+}
+
+func (l *leader) forgetFinished(before int64) error {
+	expired := func(app *platformpb.Application) bool { return app.FinishedUnixMs != 0 && app.FinishedUnixMs < before }
+	if !slices.ContainsFunc(l.server.machine.Applications(), expired) {
+		return nil
+	}
+	return l.commit(l.ctx, &statepb.Entry{Change: &statepb.Entry_Expire{Expire: before}}).Err
+}
+
+func (l *leader) expire(ctx context.Context, app *platformpb.Application) error {
+	var errs []error
+	for _, kind := range slices.Sorted(maps.Keys(l.config.Finalizers)) {
+		if app.Spec == nil || app.Spec.Type == kind {
+			errs = append(errs, l.config.Finalizers[kind].Expire(ctx, app))
+		}
+	}
+	return errors.Join(errs...)
+}

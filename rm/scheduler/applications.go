@@ -1,0 +1,247 @@
+package scheduler
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/weftmr/weft/api"
+	"github.com/weftmr/weft/api/platformpb"
+)
+
+type application struct {
+	id         string
+	appID      api.AppID
+	masterSize Resources
+	// largest starts as declared, and grows to cover every ask.
+	largest Resources
+	// inherited means that a node not yet heard from may hold its containers.
+	inherited bool
+	stopping  bool
+
+	attempt     int32
+	wantsMaster bool
+	master      *container
+	lastNode    *node // where the attempt before ran
+	greeted     bool  // this attempt has said hello
+
+	asks      []ask
+	avoid     []string
+	dataNodes []string
+
+	containers map[string]*container
+	held       map[int32]int // by ask, leaving out those that are stopping
+	exits      map[string]pendingExit
+	visited    map[string]*node // where it has a directory
+
+	// used and share leave out the AppMaster, so that all start equal.
+	used     Resources
+	share    float64
+	turn     uint64
+	position int
+	parked   bool
+
+	overShare     bool
+	giveBack      []string
+	giveBackStale bool
+}
+
+type ask struct {
+	id    int32
+	size  Resources
+	total int
+}
+
+func (a *application) unmet(k ask) int { return max(k.total-a.held[k.id], 0) }
+
+func (a *application) wants() bool {
+	return a.wantsMaster || slices.ContainsFunc(a.asks, func(k ask) bool { return a.unmet(k) > 0 })
+}
+
+func (a *application) accepts(n *node) bool { return !slices.Contains(a.avoid, n.id) }
+
+// AddApplication makes an application known. It is inherited if an earlier
+// leader may have granted it containers.
+func (s *Scheduler) AddApplication(id api.AppID, spec *platformpb.ApplicationSpec, inherited bool) {
+	s.turn++
+	s.apps[id.String()] = &application{
+		id:         id.String(),
+		appID:      id,
+		masterSize: ResourcesOf(spec.MasterResources),
+		largest:    ResourcesOf(spec.LargestContainer),
+		inherited:  inherited,
+		containers: map[string]*container{},
+		held:       map[int32]int{},
+		exits:      map[string]pendingExit{},
+		visited:    map[string]*node{},
+		turn:       s.turn,
+		position:   notQueued,
+	}
+}
+
+// RequestMaster stops what is left of earlier attempts, and asks for the
+// container of a new one. MasterGranted follows.
+func (s *Scheduler) RequestMaster(appID string, attempt int32) {
+	a := s.apps[appID]
+	if a == nil || a.stopping || attempt <= a.attempt {
+		return
+	}
+	s.endAttempt(a)
+	a.attempt, a.wantsMaster = attempt, true
+	s.requeue(a)
+}
+
+// RecoverMaster names the running attempt of an inherited application. Call it
+// after ExpectNode and before any node reports.
+func (s *Scheduler) RecoverMaster(grant *platformpb.Container) {
+	a := s.apps[grant.ApplicationId]
+	a.attempt = grant.ApplicationAttempt
+	if n := s.nodes[grant.NodeId]; n != nil {
+		s.admit(a, s.track(grant, n, a, running))
+	} else {
+		s.emit(MasterExited{grant, lostWithNode(grant)})
+	}
+}
+
+func lostWithNode(grant *platformpb.Container) *platformpb.ContainerExit {
+	return &platformpb.ContainerExit{
+		ContainerId: grant.Id,
+		Reason:      platformpb.ContainerExit_LOST,
+		Diagnostics: fmt.Sprintf("node %s was lost, or no longer has the container", grant.NodeId),
+	}
+}
+
+// MasterConnected is the first event on an AppMaster's stream. It settles
+// every difference between the grants that each side knows, and clears the demand.
+func (s *Scheduler) MasterConnected(appID string, hello *platformpb.MasterHello) {
+	a := s.running(appID)
+	if a == nil {
+		return
+	}
+	a.greeted = false // holds back exits, which are all sent below
+	a.asks, a.avoid, a.dataNodes = nil, nil, nil
+	a.giveBack, a.giveBackStale = nil, true
+
+	held := map[string]bool{}
+	for _, grant := range hello.Containers {
+		if grant.ApplicationId == a.id && grant.ApplicationAttempt == a.attempt && !grant.Master {
+			held[grant.Id] = true
+			s.claim(a, grant)
+		}
+	}
+	for _, c := range inOrder(a.containers) {
+		if !c.Master && !held[c.Id] {
+			s.disown(c, "its AppMaster does not hold it")
+		}
+	}
+	s.acknowledgeExits(a, held)
+	for _, pending := range inOrder(a.exits) {
+		s.sendExit(a, pending.exit)
+	}
+	a.greeted = true
+	s.requeue(a)
+}
+
+// claim makes sure that a grant which an AppMaster holds is running or has an exit.
+func (s *Scheduler) claim(a *application, grant *platformpb.Container) {
+	c, n := s.containers[grant.Id], s.nodes[grant.NodeId]
+	_, exited := a.exits[grant.Id]
+	switch {
+	case exited, c != nil && c.app != a:
+	case c != nil && c.state == granted:
+		// Its Launch may have been lost with the last stream.
+		s.end(c, platformpb.ContainerExit_LOST, "the grant is void: its AppMaster reconnected before launching it")
+	case c != nil:
+		c.disowned = false
+	case n != nil && !n.reported:
+		s.track(grant, n, a, running)
+	default:
+		a.exits[grant.Id] = pendingExit{exit: lostWithNode(grant)}
+	}
+}
+
+// SetDemand replaces what an AppMaster wants.
+func (s *Scheduler) SetDemand(appID string, demand *platformpb.Demand) {
+	a := s.running(appID)
+	if a == nil || !a.greeted {
+		return
+	}
+	a.asks = a.asks[:0]
+	for _, k := range demand.Asks {
+		size := ResourcesOf(k.Resources)
+		a.asks = append(a.asks, ask{k.Id, size, int(k.Total)})
+		if k.Total > 0 && !size.Fits(a.largest) {
+			s.countAdmitted(a, -1)
+			a.largest = a.largest.Max(size)
+			s.countAdmitted(a, +1)
+		}
+	}
+	for _, id := range demand.DataNodes {
+		if s.nodes[id] == nil && !slices.Contains(a.dataNodes, id) {
+			s.sendNodeLost(a, id)
+		}
+	}
+	a.avoid, a.dataNodes = demand.AvoidNodes, demand.DataNodes
+	s.requeue(a)
+}
+
+// running returns an application if it has an AppMaster to listen to.
+func (s *Scheduler) running(appID string) *application {
+	if a := s.apps[appID]; a != nil && a.master != nil && !a.stopping {
+		return a
+	}
+	return nil
+}
+
+// StopApplication stops an application's containers; Stopped follows. With
+// spareMaster the AppMaster is left to exit by itself, or until the next call.
+func (s *Scheduler) StopApplication(appID string, spareMaster bool) {
+	a := s.apps[appID]
+	if a == nil {
+		return
+	}
+	if !a.stopping {
+		a.stopping = true
+		s.stopping = append(s.stopping, a)
+	}
+	var spared *container
+	if spareMaster {
+		spared = a.master
+	}
+	s.stopAll(a, spared, "its application has ended")
+}
+
+func (s *Scheduler) endAttempt(a *application) {
+	if a.master != nil {
+		a.lastNode = a.master.node
+	}
+	s.stopAll(a, nil, fmt.Sprintf("AppMaster attempt %d ended", a.attempt))
+}
+
+// stopAll withdraws the demand and stops every container but one, which may be nil.
+func (s *Scheduler) stopAll(a *application, spared *container, reason string) {
+	s.dismiss(a)
+	a.wantsMaster, a.greeted = false, false
+	a.asks, a.avoid, a.dataNodes = nil, nil, nil
+	for _, c := range inOrder(a.containers) {
+		c.disowned = true
+		if c != spared {
+			s.stop(c, reason)
+		}
+	}
+	s.acknowledgeExits(a, nil)
+	s.requeue(a)
+}
+
+func (s *Scheduler) forgetStopped() {
+	s.stopping = slices.DeleteFunc(s.stopping, func(a *application) bool {
+		if len(a.containers) > 0 || (a.inherited && s.unheard > 0) {
+			return false
+		}
+		for _, n := range inOrder(a.visited) {
+			s.sendRelease(n.id, a.id)
+		}
+		delete(s.apps, a.id)
+		s.emit(Stopped{a.id})
+		return true
+	})
+}

@@ -1,0 +1,179 @@
+package scheduler
+
+import (
+	"github.com/weftmr/weft/api/platformpb"
+)
+
+type containerState int
+
+const (
+	granted containerState = iota // its node has not been told
+	running
+	stopping
+)
+
+type container struct {
+	*platformpb.Container
+	size Resources
+	node *node
+	// app is nil if the application is unknown.
+	app        *application
+	state      containerState
+	stopReason string
+	// disowned means that nobody is to hear of its exit.
+	disowned bool
+}
+
+// pendingExit is one that the node must remember until it is acknowledged.
+type pendingExit struct {
+	nodeID string
+	exit   *platformpb.ContainerExit
+}
+
+// track starts accounting for a container.
+func (s *Scheduler) track(grant *platformpb.Container, n *node, a *application, state containerState) *container {
+	c := &container{Container: grant, size: ResourcesOf(grant.Resources), node: n, app: a, state: state}
+	s.containers[c.Id], n.containers[c.Id] = c, c
+	n.used = n.used.Plus(c.size)
+	if c.Master {
+		n.masters = n.masters.Plus(c.size)
+	}
+	s.index.update(n)
+	if a != nil {
+		a.containers[c.Id] = c
+		if !c.Master {
+			a.used = a.used.Plus(c.size)
+			a.held[c.AskId]++
+			a.giveBackStale = true
+			s.requeue(a)
+		}
+	}
+	return c
+}
+
+// untrack frees a container's resources.
+func (s *Scheduler) untrack(c *container) {
+	n, a := c.node, c.app
+	delete(s.containers, c.Id)
+	delete(n.containers, c.Id)
+	n.used = n.used.Minus(c.size)
+	if c.Master {
+		n.masters = n.masters.Minus(c.size)
+		s.roomChanged = true
+	}
+	s.index.update(n)
+	if a != nil {
+		s.letGo(c)
+		delete(a.containers, c.Id)
+		if !c.Master {
+			a.used = a.used.Minus(c.size)
+			s.requeue(a)
+		}
+	}
+}
+
+// letGo stops a container counting toward its ask.
+func (s *Scheduler) letGo(c *container) {
+	if c.state != stopping && c.app != nil && !c.Master {
+		c.app.held[c.AskId]--
+		s.requeue(c.app)
+	}
+	c.state = stopping
+}
+
+// Launch starts a granted container. It ignores a grant that is used or void.
+func (s *Scheduler) Launch(appID, containerID string, spec *platformpb.LaunchSpec) {
+	if c := s.containers[containerID]; c != nil && c.ApplicationId == appID && c.state == granted {
+		c.state = running
+		c.app.visited[c.NodeId] = c.node
+		s.sendStart(c, spec)
+	}
+}
+
+// Release stops a task's container, or takes back its grant. An exit follows either way.
+func (s *Scheduler) Release(appID, containerID string) {
+	if c := s.containers[containerID]; c != nil && c.ApplicationId == appID && !c.Master {
+		s.stop(c, "its AppMaster released it")
+	}
+}
+
+func (s *Scheduler) stop(c *container, reason string) {
+	switch c.state {
+	case granted:
+		s.end(c, platformpb.ContainerExit_STOPPED, reason)
+	case running:
+		s.letGo(c)
+		c.stopReason = reason
+		s.sendStop(c)
+	}
+}
+
+func (s *Scheduler) disown(c *container, reason string) {
+	c.disowned = true
+	s.stop(c, reason)
+}
+
+// ContainerExited may be repeated.
+func (s *Scheduler) ContainerExited(nodeID string, exit *platformpb.ContainerExit) {
+	c := s.containers[exit.ContainerId]
+	if c != nil && c.NodeId != nodeID {
+		return
+	}
+	if c == nil || !s.finish(c, pendingExit{nodeID, exit}) {
+		s.sendAcknowledgement(nodeID, exit.ContainerId)
+	}
+}
+
+// end finishes a container without word from its node.
+func (s *Scheduler) end(c *container, reason platformpb.ContainerExit_Reason, diagnostics string) {
+	s.finish(c, pendingExit{exit: &platformpb.ContainerExit{ContainerId: c.Id, Reason: reason, Diagnostics: diagnostics}})
+}
+
+// finish frees a container, and reports whether anyone is to hear of its exit.
+func (s *Scheduler) finish(c *container, pending pendingExit) bool {
+	s.untrack(c)
+	a := c.app
+	switch {
+	case c.disowned:
+		return false
+	case c.Master:
+		s.endAttempt(a)
+		s.emit(MasterExited{c.Container, pending.exit})
+	case a.greeted:
+		s.sendExit(a, pending.exit)
+	}
+	a.exits[c.Id] = pending
+	return true
+}
+
+// AcknowledgeExit lets the node forget an exit that the AppMaster has seen.
+func (s *Scheduler) AcknowledgeExit(appID, containerID string) {
+	if a := s.apps[appID]; a != nil {
+		if nodeID := a.exits[containerID].nodeID; nodeID != "" {
+			s.sendAcknowledgement(nodeID, containerID)
+		}
+		delete(a.exits, containerID)
+	}
+}
+
+// acknowledgeExits forgets every exit but those of the containers given.
+func (s *Scheduler) acknowledgeExits(a *application, except map[string]bool) {
+	for _, pending := range inOrder(a.exits) {
+		if id := pending.exit.ContainerId; !except[id] {
+			s.AcknowledgeExit(a.id, id)
+		}
+	}
+}
+
+// Containers lists an application's containers by ID.
+func (s *Scheduler) Containers(appID string) []*platformpb.Container {
+	a := s.apps[appID]
+	if a == nil {
+		return nil
+	}
+	var grants []*platformpb.Container
+	for _, c := range inOrder(a.containers) {
+		grants = append(grants, c.Container)
+	}
+	return grants
+}
