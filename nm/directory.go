@@ -111,3 +111,7 @@ func holdsFiles(dir string) (found bool) {
 	})
 	return found
 }
+
+// Remove deletes the directory of a NodeManager that is not running and has no
+// containers left. os.RemoveAll would stop at the read-only cache.
+func Remove(dir string) error { return removeTree(dir) }

@@ -141,13 +141,7 @@ func newCluster(t *testing.T, adjust ...func(*nm.Config)) *cluster {
 	t.Cleanup(func() {
 		c.check(c.node.Close())
 		c.check(nm.StopContainers(context.Background(), c.cfg.Dir))
-		// Cached trees are read-only, which would defeat TempDir's removal.
-		c.check(filepath.WalkDir(c.cfg.Dir, func(path string, entry os.DirEntry, err error) error {
-			if err == nil && entry.IsDir() {
-				err = os.Chmod(path, 0o700)
-			}
-			return err
-		}))
+		c.check(nm.Remove(c.cfg.Dir))
 	})
 	return c
 }
