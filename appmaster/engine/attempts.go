@@ -28,6 +28,7 @@ type attempt struct {
 	fraction float64
 	position *mrpb.Position
 	// since is when its own work began, and heard is when it last reported.
+	// While its container starts, heard lies in the future.
 	since, heard   time.Time
 	longestSilence time.Duration
 
@@ -60,7 +61,6 @@ func (e *Engine) launch(t *task, w *worker) {
 	e.emit(Launch{w.id, e.orders(a, number)})
 
 	p.queue.remove(t)
-	p.running++
 	t.launched++
 	t.running = append(t.running, a)
 	s.launches++
@@ -196,7 +196,6 @@ func (e *Engine) end(a *attempt, ended *mrpb.AttemptEnded) {
 	e.record(&mrpb.Record{Body: &mrpb.Record_AttemptEnded{AttemptEnded: ended}})
 	s.running.Remove(a.element)
 	s.shuffle.setCopying(a, false)
-	t.phase.running--
 	t.running = slices.DeleteFunc(t.running, func(other *attempt) bool { return other == a })
 	if t.winner == "" && len(t.running) == 0 {
 		e.retry(t)

@@ -137,7 +137,8 @@ func (e *Engine) updateDemand() {
 	if s := e.step; s != nil {
 		demand.AvoidNodes, demand.DataNodes = e.avoidedNodes(), s.shuffle.nodes
 		for _, l := range s.ready().queue.lines {
-			if l.tasks.Len() > 0 && !(s.uber && p.residentSize.holds(l.size)) {
+			staysHere := s.uber && p.residentSize.holds(l.size)
+			if l.tasks.Len() > 0 && !staysHere {
 				waiting[p.askFor(l.size)] = l.tasks.Len()
 			}
 		}

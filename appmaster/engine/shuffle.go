@@ -16,7 +16,7 @@ const (
 	// different output.
 	maxChanges = 3
 	// maxUnreadableNodes is how many nodes one reducer may fail to read from
-	// before the fault is taken to be its own node's.
+	// before its own node is suspected too.
 	maxUnreadableNodes = 3
 )
 
@@ -173,8 +173,8 @@ func (e *Engine) fetchFailed(a *attempt, failure *mrpb.FetchFailure) {
 	e.step.shuffle.setCopying(a, true)
 	a.heard = e.now
 	a.unreadable = e.step.shuffle.addNodesOf(a.unreadable, failure.MapAttemptIds)
+	e.rerunUnreadable(failure)
 	if len(a.unreadable) < maxUnreadableNodes {
-		e.rerunUnreadable(failure)
 		return
 	}
 	a.task.unlucky = a.worker.node

@@ -43,9 +43,9 @@ type phase struct {
 	kind  mrpb.TaskType
 	tasks []task
 	queue queue
-	// won counts tasks with a winner, and running counts attempts.
-	won, running int
-	pace         pace
+	// won counts the tasks that have a winner.
+	won  int
+	pace pace
 
 	size        size
 	maxAttempts int

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/weftmr/weft/api/mrpb"
@@ -38,9 +37,9 @@ func (e *Engine) tick() {
 		switch {
 		case a.copying && !s.maps.done():
 			waiting = append(waiting, a)
-			a.since, a.heard = e.now, later(a.heard, e.now)
+			a.restartClocks(e.now)
 		case paused:
-			a.since, a.heard = e.now, later(a.heard, e.now)
+			a.restartClocks(e.now)
 		case s.timeout > 0 && e.now.Sub(a.heard) > s.timeout:
 			e.timeOut(a)
 		}
@@ -50,9 +49,11 @@ func (e *Engine) tick() {
 		e.nodes.forgive()
 		e.shrinkToFit(s.ready())
 	}
-	starved := s.maps.queue.length > 0 && len(waiting) > s.maps.running
-	if e.lasted(&s.mapsStarved, starved, yieldAfter) {
-		e.yield(waiting)
+	surplus := s.surplus(waiting)
+	if e.lasted(&s.mapsStarved, len(surplus) > 0, yieldAfter) {
+		for _, a := range surplus {
+			e.kill(a, "it gave way to a map")
+		}
 	}
 	if !e.Local {
 		e.speculate()
@@ -82,19 +83,25 @@ func (e *Engine) timeOut(a *attempt) {
 	}})
 }
 
-// yield evens out the containers between maps and the reducers that wait for
-// them. The youngest reducers have the least to lose.
-func (e *Engine) yield(waiting []*attempt) {
-	maps := e.step.maps
-	count := min(maps.queue.length, (len(waiting)-maps.running+1)/2)
-	for _, a := range slices.Backward(waiting[len(waiting)-count:]) {
-		e.kill(a, "it gave way to a map")
+// surplus returns the waiting reducers that should give their containers to
+// queued maps, so that the maps have at least half. The youngest have the least
+// to lose.
+func (s *step) surplus(waiting []*attempt) []*attempt {
+	// A map that is queued while it runs is lagging, and will free nothing soon.
+	working := 0
+	for _, a := range s.attempts() {
+		if t := a.task; t.phase == s.maps && t.running[0] == a && t.queued == nil {
+			working++
+		}
 	}
+	count := min(s.maps.queue.length, max(len(waiting)-working+1, 0)/2)
+	return waiting[len(waiting)-count:]
 }
 
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
+// restartClocks excuses the time until now, which was not the attempt's to use.
+func (a *attempt) restartClocks(now time.Time) {
+	a.since = now
+	if a.heard.Before(now) {
+		a.heard = now
 	}
-	return b
 }

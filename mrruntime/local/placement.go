@@ -104,15 +104,15 @@ func atSite[T any](ctx context.Context, shared *mrpb.Site, call func(*mrpb.Site)
 	site.TempDir = temp
 
 	var value *T
-	done := make(chan error, 1)
+	outcome := errors.New("the job's code called runtime.Goexit")
+	done := make(chan struct{})
 	go func() {
-		err := errors.New("the job's code called runtime.Goexit")
-		defer func() { done <- err }()
-		value, err = call(site)
+		defer close(done)
+		value, outcome = call(site)
 	}()
 	select {
-	case err := <-done:
-		return value, err
+	case <-done:
+		return value, outcome
 	case <-ctx.Done():
 	}
 	select {
