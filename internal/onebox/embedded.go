@@ -85,7 +85,7 @@ func (h Home) beginRun(ctx context.Context, output string) (run, io.Closer, erro
 	}
 	for _, other := range others {
 		if lock, err := lockfile.Try(other.path(daemon.PIDFile)); err == nil {
-			if err := errors.Join(daemon.StopContainers(ctx, other.path(nodeDir)), other.remove(ctx), lock.Close()); err != nil {
+			if err := errors.Join(nm.StopContainers(ctx, other.path(nodeDir)), other.remove(ctx), lock.Close()); err != nil {
 				slog.Warn("cannot clean up after a crashed run", "dir", other.dir, "error", err)
 			}
 		} else if claim := other.read(outputFile); overlap(claim, output) {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/weftmr/weft/internal/daemon"
 	"github.com/weftmr/weft/internal/lockfile"
+	"github.com/weftmr/weft/nm"
 )
 
 // The files that Up adds to a daemon's directory.
@@ -74,10 +75,10 @@ func (p *process) obituary() string {
 	return fmt.Sprintf("%s has ended (%v). Its log is %s", filepath.Base(p.dir), p.cmd.ProcessState, p.log())
 }
 
-func (p *process) lastLogLine() string {
+func (p *process) lastWords() string {
 	content, _ := os.ReadFile(p.log())
-	text := strings.TrimSpace(string(content))
-	return text[strings.LastIndexByte(text, '\n')+1:]
+	lines := strings.Split(strings.TrimSpace(string(content)), "\n")
+	return strings.Join(lines[max(len(lines)-3, 0):], "\n")
 }
 
 // stopDaemon ends whichever process holds a daemon's directory, be it one that
@@ -113,7 +114,7 @@ func stopAll(dir string) error {
 			daemonDir := filepath.Join(dir, entry.Name())
 			problems = append(problems, stopDaemon(daemonDir))
 			if role == nodeRole {
-				problems = append(problems, daemon.StopContainers(context.Background(), daemonDir))
+				problems = append(problems, nm.StopContainers(context.Background(), daemonDir))
 			}
 		}
 	}

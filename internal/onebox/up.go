@@ -176,7 +176,7 @@ func (c *cluster) awaitReady(ctx context.Context) error {
 		case <-ctx.Done():
 			return nil
 		case p := <-c.ended:
-			return fmt.Errorf("%s, which ends:\n%s", p.obituary(), p.lastLogLine())
+			return fmt.Errorf("%s, which ends:\n%s", p.obituary(), p.lastWords())
 		case <-ticks:
 		}
 		nodes, _ := cluster.Nodes(ctx) // there are none until there is a leader
