@@ -85,6 +85,11 @@ func runJob(ctx context.Context, env *api.ContainerEnv, client *appclient.Client
 }
 
 func report(client *appclient.Client, status *mrpb.Status) {
+	// The counters have no bound across tasks, and the journal keeps them anyway.
+	if proto.Size(status) > appclient.MaxDetailBytes {
+		status = proto.CloneOf(status)
+		status.Counters = nil
+	}
 	detail, err := proto.Marshal(status)
 	if err != nil {
 		slog.Warn("the job's status cannot be reported", "error", err)

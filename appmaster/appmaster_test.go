@@ -155,7 +155,7 @@ func TestSuccessorOfAnUberMasterFindsMoreMemory(t *testing.T) {
 
 func TestSuccessorStaysUberWhereNothingFitsBesideIt(t *testing.T) {
 	c := newCluster(t, &mrpb.JobSpec{Uber: true})
-	c.capacity.Millicores = 1000
+	c.capacity.Millicores = 100
 	c.expectSuccess(2, 0)
 }
 

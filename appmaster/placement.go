@@ -95,7 +95,7 @@ func (p *placement) ownContainer() *platformpb.Container {
 // a container of its own can it be caught doing so and given more. So later
 // AppMasters keep their distance, if the cluster has room for that.
 func (p *placement) worksHere(own *platformpb.Resources) bool {
-	return p.firstAttempt || slots(p.view.Load().GetCapacity(), own) < 2
+	return p.firstAttempt || slots(p.view.Load().GetLargestNode(), own) == 0
 }
 
 func (p *placement) followCluster() error {

@@ -113,7 +113,11 @@ func (c *Client) Launch(containerID string, spec *platformpb.LaunchSpec) {
 // Release stops a container, or hands back a grant that was not launched.
 func (c *Client) Release(containerID string) { c.ledger.release(containerID) }
 
-// Report replaces what the cluster shows of the application's progress.
+// MaxDetailBytes keeps a report within what a ResourceManager accepts.
+const MaxDetailBytes = 1_000_000
+
+// Report replaces what the cluster shows of the application's progress. Its
+// detail must not exceed MaxDetailBytes.
 func (c *Client) Report(report *platformpb.MasterReport) { c.ledger.setReport(report) }
 
 // PutFile stores a file for later attempts and the finalizer. Files never
