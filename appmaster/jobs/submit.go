@@ -154,23 +154,27 @@ func (s *Service) setSizes(ctx context.Context, app *platformpb.ApplicationSpec,
 	chosen := settings.Merge(s.siteConf, spec.Conf)
 	spec.SiteConf = settings.Merge(defaultSizes(capacities(nodes), chosen), s.siteConf)
 	conf := settings.Merge(spec.SiteConf, spec.Conf)
-	// A job without input makes its own data, of a size that nobody knows yet.
-	spec.Uber = len(spec.Inputs) > 0 && spec.Resume == nil && isTiny(conf, inputBytes)
-
 	app.MaxAttempts = int32(settings.MasterMaxAttempts.Get(conf))
-	app.MasterResources, app.LargestContainer = masterSize(conf).proto(), taskSize(conf).proto()
-	if spec.Uber {
-		app.MasterResources = uberSize(conf, chosen).proto()
+
+	task := taskSize(conf).proto()
+	layouts := []layout{{false, masterSize(conf).proto(), task}}
+	// A job without input makes its own data, of a size that nobody knows yet.
+	if len(spec.Inputs) > 0 && spec.Resume == nil && isTiny(conf, inputBytes) {
+		// An uber job may want a second container after a failure, but can do without.
+		uber := uberSize(conf, chosen).proto()
+		layouts = slices.Insert(layouts, 0, layout{true, uber, task}, layout{true, uber, nil})
 	}
-	err = s.rm.CheckFit(ctx, app.MasterResources, app.LargestContainer)
-	if spec.Uber && errors.Is(err, rm.ErrTooLarge) {
-		// An uber job keeps room for one more container, which it may need after
-		// a failure, but it can do without.
-		app.LargestContainer = nil
-		err = s.rm.CheckFit(ctx, app.MasterResources, nil)
+	for _, layout := range layouts {
+		if err = s.rm.CheckFit(ctx, layout.master, layout.task); !errors.Is(err, rm.ErrTooLarge) {
+			spec.Uber, app.MasterResources, app.LargestContainer = layout.uber, layout.master, layout.task
+			return err
+		}
 	}
-	if errors.Is(err, rm.ErrTooLarge) {
-		return api.CodeNeverFits.Errorf("%v; sizes are set by mapreduce.{map,reduce}.{memory.mb,cpu.vcores} and yarn.app.mapreduce.am.resource.{mb,cpu-vcores}", err)
-	}
-	return err
+	return api.CodeNeverFits.Errorf("%v; sizes are set by mapreduce.{map,reduce}.{memory.mb,cpu.vcores} and yarn.app.mapreduce.am.resource.{mb,cpu-vcores}", err)
+}
+
+// layout is one way to place a job, with the containers that it needs room for.
+type layout struct {
+	uber         bool
+	master, task *platformpb.Resources
 }
