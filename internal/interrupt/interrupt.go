@@ -38,7 +38,6 @@ func Listen() (first, second context.Context) {
 			<-signals
 		}
 		endSecond(ErrInterrupted)
-		signal.Stop(signals)
 	}()
 	return first, second
 }
