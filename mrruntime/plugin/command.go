@@ -81,7 +81,9 @@ func (c Command) Run(ctx context.Context, attempt *mrpb.Attempt, umbilical progr
 	}
 	if failure != nil {
 		last := witness.last.Load()
-		failure.Position = last.GetPosition()
+		if failure.Position = last.GetPosition(); failure.Position != nil {
+			failure.Detail = "(That offset is the last one reported; the fault may lie further on.)\n" + failure.Detail
+		}
 		result = &mrpb.Result{Failure: failure, Counters: last.GetCounters()}
 	}
 	var total counters.Set
