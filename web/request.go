@@ -73,7 +73,7 @@ func readJSON(w http.ResponseWriter, r *http.Request, value any) error {
 	err = decoder.Decode(value)
 	mismatch, isMismatch := errors.AsType[*json.UnmarshalTypeError](err)
 	switch {
-	case err == io.EOF:
+	case errors.Is(err, io.EOF):
 		return api.CodeInvalid.Errorf("the request needs a JSON body")
 	case isMismatch && mismatch.Field == "":
 		return api.CodeInvalid.Errorf("the request's body must be a JSON object")
