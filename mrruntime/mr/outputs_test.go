@@ -74,3 +74,17 @@ func TestEarlierStepsSideFilesReachTheOutput(t *testing.T) {
 	delete(result.Files, "_bad_records/part-s1-m-00000")
 	result.WantFiles(map[string]string{"part-r-00000": "a\nb\n", "sub/long-s1-m-00000": "longer\n"})
 }
+
+func TestProfilesAreSavedBesideTheParts(t *testing.T) {
+	result := mrtest.Run(t, mr.New("profiled", pairs, nil), mrtest.Text("k\tv\n"), mrtest.Set("mapreduce.task.profile", "true"))
+	result.Want("k\tv\n")
+	profiles := 0
+	for name, content := range result.Files {
+		if strings.HasPrefix(name, "_profiles/attempt_") && strings.HasPrefix(content, "\x1f\x8b") {
+			profiles++
+		}
+	}
+	if profiles != 4 {
+		t.Errorf("a map and a reducer saved %d profiles", profiles)
+	}
+}

@@ -34,6 +34,8 @@ var (
 		"The most maps that count as tiny.")
 	UberMaxReducers = define("mapreduce.job.ubertask.maxreduces", "1", whole(0, MaxReducers),
 		"The most reducers that count as tiny.")
+	Profile = define("mapreduce.task.profile", "false", boolean,
+		"Save each task's CPU and heap profiles in the output's `_profiles`, for `go tool pprof`.")
 	SlowStart = define("mapreduce.job.reduce.slowstart.completedmaps", "0.05", decimal(0, 1),
 		"The share of maps that must finish before reducers start. Waiting maps always go first.")
 )

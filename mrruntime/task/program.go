@@ -12,10 +12,9 @@ import (
 
 // Program implements program.Program.
 type Program struct {
-	Name  string
-	Steps []*Step
-	// Invalid says what is wrong with the job's definition. Planning reports it.
-	Invalid error
+	Name string
+	// Define returns the job's steps, which may depend on its settings.
+	Define func(settings.Conf) ([]*Step, error)
 	// OwnsProcess lets an attempt fit the garbage collector to its container.
 	OwnsProcess bool
 }
@@ -31,16 +30,20 @@ func (p *Program) Run(ctx context.Context, spec *mrpb.Attempt, umbilical program
 	result := new(mrpb.Result)
 	stopReporting := a.reportTo(umbilical)
 	err := a.run(func() (err error) {
-		step, err := p.step(spec.Step)
+		step, _, err := p.step(spec.Conf, spec.Step)
 		if err != nil {
 			return err
 		}
+		saveProfiles := a.startProfiles()
 		if spec.Type == mrpb.TaskType_MAP {
 			result.Digest, err = a.runMap(step)
 		} else {
 			result.Digest, err = a.runReduce(step, umbilical)
 		}
 		if err = a.firstError(err); err != nil {
+			return err
+		}
+		if err := saveProfiles(); err != nil {
 			return err
 		}
 		result.Files, err = a.finishFiles()
@@ -55,20 +58,26 @@ func (p *Program) Run(ctx context.Context, spec *mrpb.Attempt, umbilical program
 	return result
 }
 
-func (p *Program) step(index int32) (*Step, error) {
-	if p.Invalid != nil {
-		return nil, Permanent(p.Invalid)
+// step returns one of the job's steps, and all of them.
+func (p *Program) step(conf settings.Conf, index int32) (_ *Step, steps []*Step, err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = panicError(value)
+		}
+	}()
+	if steps, err = p.Define(conf); err != nil {
+		return nil, nil, Permanent(err)
 	}
-	if index < 0 || int(index) >= len(p.Steps) {
-		return nil, Permanent(fmt.Errorf("the job %s has %d steps, and no step %d", p.Name, len(p.Steps), index+1))
+	if index < 0 || int(index) >= len(steps) {
+		return nil, nil, Permanent(fmt.Errorf("the job %s has %d steps, and no step %d", p.Name, len(steps), index+1))
 	}
-	return p.Steps[index], nil
+	return steps[index], steps, nil
 }
 
 // resolve lays a step's settings over the site's, and the user's over those.
-func (p *Program) resolve(step *Step, request *mrpb.PlanRequest) (settings.Conf, error) {
+func resolve(step *Step, request *mrpb.PlanRequest, inPipeline bool) (settings.Conf, error) {
 	conf := settings.Merge(request.SiteConf, step.Conf, request.Conf)
-	if len(p.Steps) > 1 {
+	if inPipeline {
 		// One -r serves all of a pipeline, so it leaves alone a step that names its count.
 		if settings.Reducers.IsSet(step.Conf) && settings.Reducers.Get(step.Conf) != settings.Automatic {
 			conf[settings.Reducers.Key] = step.Conf[settings.Reducers.Key]
