@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -34,9 +35,11 @@ func (c *cli) connect() (*client.Client, error) {
 		return nil, err
 	}
 	const repeatAfter = 30 * time.Second
-	var told atomic.Int64
+	members := int64(strings.Count(c.urls(), ",") + 1)
+	var failures, told atomic.Int64
 	cluster.OnRetry = func(cause error) {
-		if time.Since(time.Unix(told.Load(), 0)) > repeatAfter {
+		// One dead member of several is no outage.
+		if failures.Add(1) >= members && time.Since(time.Unix(told.Load(), 0)) > repeatAfter {
 			told.Store(time.Now().Unix())
 			c.console.Notef("Trying again: %v", cause)
 		}

@@ -134,8 +134,7 @@ func writeStatus(w io.Writer, job *api.Job) {
 	}
 	table.Flush()
 	if job.Diagnostics != "" {
-		fmt.Fprintln(w)
-		console.WriteDiagnosis(w, job)
+		fmt.Fprintf(w, "\n%s\n", strings.TrimSpace(job.Diagnostics))
 	}
 }
 

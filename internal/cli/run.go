@@ -243,5 +243,8 @@ func (c *cli) follow(ctx context.Context, cluster *client.Client, id string) err
 			c.console.Warn([]string{"cannot show the output: " + err.Error()})
 		}
 	}
+	if job.State == api.Failed {
+		defer c.console.Notef("\nSee also `weft job tasks %s` and `weft job logs %[1]s`", job.ID)
+	}
 	return c.console.Result(job, output)
 }

@@ -51,12 +51,12 @@ func TestProgressInALogRepeatsNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c, _, stderr := recorded(0)
 		progress := c.StartProgress()
-		progress.Update(&api.Job{State: api.Pending, Waiting: "no node has room"})
+		progress.Update(&api.Job{State: api.Pending, Waiting: "waiting for a node"})
 		time.Sleep(time.Minute + time.Millisecond)
 		progress.Update(halfway())
 		progress.Update(halfway())
 		progress.Stop()
-		wantText(t, stderr, "not started  waiting: no node has room\nNote: more memory\nmap 50% (2/4)  reduce 0% (0/1)\n")
+		wantText(t, stderr, "not started  waiting for a node\nNote: more memory\nmap 50% (2/4)  reduce 0% (0/1)\n")
 	})
 }
 
@@ -86,17 +86,14 @@ func TestSuccess(t *testing.T) {
 	wantText(t, stdout, "Output is in /out (1 file, 9 B), and begins:\n\\x1b[2J\t1\n")
 }
 
-func TestFailureSaysEachThingOnce(t *testing.T) {
+func TestFailure(t *testing.T) {
 	c, stdout, stderr := recorded(0)
 	now := time.Now()
-	err := c.Result(&api.Job{
-		State: api.Failed, Submitted: now, Finished: now, Diagnostics: "map 3 failed: panic: boom",
-		Failure: &api.Failure{Message: "panic: boom", Detail: "main.go:7\n", Path: "/in/a", Offset: 12},
-	}, nil)
+	err := c.Result(&api.Job{State: api.Failed, Submitted: now, Finished: now, Diagnostics: "panic: \a\n\tmain.go:7\n"}, nil)
 	if code := c.Exit("weft", err); code != ExitFailed {
 		t.Errorf("exit code %d", code)
 	}
-	wantText(t, stderr, "Failed after 0s: map 3 failed: panic: boom\nwhile reading /in/a at offset 12\n\nmain.go:7\n")
+	wantText(t, stderr, "Failed after 0s: panic: \\x07\n\tmain.go:7\n")
 	wantText(t, stdout, "")
 }
 

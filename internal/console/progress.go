@@ -122,8 +122,9 @@ func progressLine(job *api.Job, bars bool) string {
 	if failed := counter(job, counters.FailedMaps) + counter(job, counters.FailedReduces); failed > 0 {
 		parts = append(parts, Count(failed, "failed attempt"))
 	}
-	if job.Waiting != "" {
-		parts = append(parts, "waiting: "+job.Waiting)
+	// A job that is getting on is nearly always waiting for more containers too.
+	if job.Waiting != "" && job.Maps.Running+job.Reduces.Running == 0 {
+		parts = append(parts, job.Waiting)
 	}
 	return strings.Join(parts, "  ")
 }

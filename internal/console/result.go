@@ -29,8 +29,7 @@ func (c *Console) Result(job *api.Job, output *api.Output) error {
 	} else {
 		outcome = &client.JobError{Job: job}
 		verdict := map[api.State]string{api.Failed: "Failed", api.Killed: "Killed"}[job.State]
-		fmt.Fprintf(&story, "%s after %s: ", verdict, Duration(Elapsed(job)))
-		WriteDiagnosis(&story, job)
+		fmt.Fprintf(&story, "%s after %s: %s", verdict, Duration(Elapsed(job)), job.Diagnostics)
 	}
 	c.Notef("%s", strings.TrimSuffix(story.String(), "\n"))
 	// The exit code is the job's, even if nobody is reading.
@@ -56,25 +55,6 @@ func writeOutput(w io.Writer, job *api.Job, output *api.Output) {
 	for _, line := range output.Lines {
 		fmt.Fprintln(w, line)
 	}
-}
-
-// WriteDiagnosis explains a failed or killed job. It repeats nothing that the
-// diagnostics already say.
-func WriteDiagnosis(w io.Writer, job *api.Job) {
-	fmt.Fprintln(w, strings.TrimSpace(job.Diagnostics))
-	failure := job.Failure
-	if failure == nil {
-		return
-	}
-	add := func(fact, line string) {
-		if !strings.Contains(job.Diagnostics, fact) {
-			fmt.Fprintln(w, line)
-		}
-	}
-	detail := strings.TrimSpace(failure.Detail)
-	add(failure.Message, failure.Message)
-	add(failure.Path, fmt.Sprintf("while reading %s at offset %d", failure.Path, failure.Offset))
-	add(detail, "\n"+detail)
 }
 
 // WriteCounters lists counters by group, in order.

@@ -17,7 +17,9 @@ import (
 	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/internal/daemon"
 	"github.com/weftmr/weft/internal/lockfile"
+	"github.com/weftmr/weft/internal/storage"
 	"github.com/weftmr/weft/mrruntime/commit"
+	"github.com/weftmr/weft/nm"
 )
 
 // Home is the directory in which weft keeps a user's state.
@@ -127,10 +129,12 @@ func (r run) liveURL() string {
 
 // remove drops all that a run has left, with any output that its job had staged.
 func (r run) remove(ctx context.Context) error {
+	var abortErr error
+	// An output without staged data may be someone else's, which the job was refused.
 	if output := r.read(outputFile); output != "" {
-		if err := commit.Abort(ctx, output, r.job()); err != nil {
-			return err
+		if _, err := os.Stat(filepath.Join(output, storage.StagingDir, r.job())); err == nil {
+			abortErr = commit.Abort(ctx, output, r.job())
 		}
 	}
-	return os.RemoveAll(r.dir)
+	return errors.Join(abortErr, nm.Remove(r.dir))
 }
