@@ -31,8 +31,9 @@ type lineBytes struct {
 	aligned bool
 }
 
-// Read follows Hadoop: a range has the lines that start after its first byte
-// and no later than its end, and the file's first range has the first line.
+// Read follows Hadoop: a line goes to the range that holds the last byte of the
+// line ending before it, or the first byte of a custom delimiter. The file's
+// first range has the first line.
 func (l lineBytes) Read(source *Source, yield func(int64, []byte) bool) error {
 	delimiter := settings.RecordDelimiter.Get(source.Conf)
 	if l.raw && delimiter == "" {

@@ -94,6 +94,10 @@ func TestLinesDivideAsInHadoop(t *testing.T) {
 	if got := linesPerSplit(t, format.Lines, file); !slices.Equal(got, []int{3, 1}) {
 		t.Errorf("the splits have %v lines, want 3 and 1", got)
 	}
+	file = formattest.File{Content: []byte("aaaaaaa<=>b<=>c"), SplitBytes: 8, Conf: settings.Conf{settings.RecordDelimiter.Key: "<=>"}}
+	if got := linesPerSplit(t, format.Lines, file); !slices.Equal(got, []int{2, 1}) {
+		t.Errorf("cut inside a delimiter, the splits have %v lines, want 2 and 1", got)
+	}
 }
 
 func TestNLinesGivesEachTaskN(t *testing.T) {

@@ -3,6 +3,7 @@ package format
 import (
 	"bytes"
 	"io"
+	"math"
 	"sync"
 
 	"github.com/weftmr/weft/mrruntime/settings"
@@ -60,23 +61,28 @@ func newLineScanner(source *Source, delimiter []byte, aligned bool) (s *lineScan
 	s.content, s.rangeEnd = source.Content(from)
 	if aligned {
 		s.rangeEnd--
-	} else if source.Start > 0 {
-		s.skipPast(source.Start)
+		return s, nil
+	}
+	// A delimiter that starts in a range may end this far past it.
+	overhang := int64(max(len(delimiter)-1, 0))
+	s.rangeEnd += min(overhang, math.MaxInt64-s.rangeEnd)
+	if source.Start > 0 {
+		s.skipPast(source.Start + overhang)
 	}
 	return s, nil
 }
 
 // scanStart returns an offset from which a scan finds the first delimiter that
-// ends after the range's start, just as a scan of the whole file would. That
-// is any early enough offset that is not inside an occurrence of the delimiter:
-// in "aaa", only the bytes before tell which "aa" counts.
+// starts in the range, just as a scan of the whole file would. That is any early
+// enough offset that is not inside an occurrence of the delimiter: in "aaa",
+// only the bytes before tell which "aa" counts.
 func scanStart(source *Source, delimiter []byte) (int64, error) {
 	if len(delimiter) <= 1 {
 		return source.Start, nil
 	}
 	reach := int64(len(delimiter) - 1)
 	var window []byte
-	from := max(source.Start-reach, 0)
+	from := source.Start
 	for base := from; from > 0; {
 		low := max(from-reach, 0)
 		if low < base {
