@@ -13,6 +13,15 @@ func TestSortKeepsLinesUnchanged(t *testing.T) {
 		Want("\nB\na\tx\na\tx\n\ufeffb\r\n\xff\n")
 }
 
+func TestTeragenDividesRowsAsHadoopDoes(t *testing.T) {
+	parts := mrtest.Run(t, teragenJob, mrtest.Set(rowsParameter, "10"), mrtest.Set(mapsParameter, "4")).Files
+	for name, want := range map[string]int{"part-m-00000": 3, "part-m-00001": 2, "part-m-00002": 3, "part-m-00003": 2} {
+		if got := len(parts[name]) / recordBytes; got != want {
+			t.Errorf("%s has %d rows, want %d", name, got, want)
+		}
+	}
+}
+
 func TestTeraJobs(t *testing.T) {
 	rows := mrtest.Set(rowsParameter, "5000")
 	made := mrtest.Run(t, teragenJob, rows).Text()

@@ -38,11 +38,11 @@ func (generated) Split(_ context.Context, request format.SplitRequest) ([][]form
 			return nil, fmt.Errorf("%s is %q, but it must be a whole number from 1 to %d", mapsParameter, text, format.MaxSplits)
 		}
 	}
-	var splits [][]format.Range
-	for start := int64(0); maps > 0; maps-- {
-		length := (rows - start + maps - 1) / maps
-		splits = append(splits, []format.Range{{Start: start, Length: length}})
-		start += length
+	// Map i starts at rows*i/maps, rounded up as in Hadoop. That product could overflow.
+	start := func(i int64) int64 { return rows/maps*i + (rows%maps*i+maps-1)/maps }
+	splits := make([][]format.Range, maps)
+	for i := range maps {
+		splits[i] = []format.Range{{Start: start(i), Length: start(i+1) - start(i)}}
 	}
 	return splits, nil
 }
