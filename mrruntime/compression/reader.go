@@ -2,6 +2,7 @@ package compression
 
 import (
 	"bufio"
+	"compress/bzip2"
 	"errors"
 	"fmt"
 	"io"
@@ -69,6 +70,9 @@ func (r *Reader) explain(err error) error {
 		return r.source.failure
 	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
 		return fmt.Errorf("the %s data is truncated", r.codec.Name)
+	case errors.Is(err, bzip2.StructuralError("deprecated randomized files")):
+		return errors.New("the bzip2 data has randomized blocks, as Hadoop writes for very repetitive data; " +
+			"decompress it with the bzip2 tool first")
 	}
 	return fmt.Errorf("the data is corrupt, or is not %s: %w", r.codec.Name, err)
 }
