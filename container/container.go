@@ -13,7 +13,7 @@
 // The lock, not the process ID, says whether the shim is alive, so neither a
 // reused ID nor a reboot can mislead the owner.
 //
-// On macOS there are no limits, and a process that leaves the shim's session
+// On macOS only Limits.Frozen is enforced, and a process that leaves the shim's session
 // escapes.
 package container
 
@@ -75,6 +75,9 @@ type Limits struct {
 	Millicores int64
 	// Processes counts threads too.
 	Processes int
+	// Frozen is how long any process may stay stopped by a signal. A debugger's
+	// stop does not count.
+	Frozen time.Duration
 }
 
 // Reason says why a container ended.
@@ -86,7 +89,7 @@ const (
 	Stopped      Reason = "stopped"
 	OutOfMemory  Reason = "out of memory"
 	LaunchFailed Reason = "launch failed"
-	// Lost means that the shim died, or the machine restarted.
+	// Lost means that the shim died, a process was frozen, or the machine restarted.
 	Lost Reason = "lost"
 )
 

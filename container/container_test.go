@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/weftmr/weft/internal/statefile"
 )
@@ -49,6 +50,16 @@ func TestStopAsksAndThenKills(t *testing.T) {
 		c.Stop()
 		if exit := wait(t, c, Stopped); exit.Code != code || alive(child) {
 			t.Errorf("trap %q: code %d, want %d; child alive: %v", trap, exit.Code, code, alive(child))
+		}
+	}
+}
+
+func TestAFrozenProcessEndsItsContainer(t *testing.T) {
+	for _, script := range []string{"kill -STOP $$", "sh -c 'kill -STOP $$'; true"} {
+		spec := newSpec(t, shell(script)...)
+		spec.Limits.Frozen = 100 * time.Millisecond
+		if exit := wait(t, start(t, spec), Lost); !strings.Contains(exit.Message, "stopped by a signal") {
+			t.Errorf("%s ended with %+v", script, exit)
 		}
 	}
 }

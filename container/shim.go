@@ -24,6 +24,9 @@ const (
 	stopGrace      = 500 * time.Millisecond
 	sampleInterval = 100 * time.Millisecond
 	trimInterval   = 250 * time.Millisecond
+	// A process counts as frozen once this many checks in a row find it stopped.
+	// Counting checks rather than time excuses a pause of the shim itself.
+	frozenChecks = 10
 )
 
 // orders reach the shim on its standard input, which then stays open for as
@@ -72,6 +75,8 @@ type shim struct {
 	command int
 	// overLimit counts the latest samples in a row that were over the limit.
 	overLimit int
+	// stoppedFor counts, by process, the latest checks in a row that found it stopped.
+	stoppedFor map[int]int
 	exit      Exit
 }
 
@@ -172,6 +177,7 @@ func (s *shim) findCommand() (string, error) {
 // supervise returns when the command has ended or must be killed.
 func (s *shim) supervise() {
 	sample, trim := time.Tick(sampleInterval), time.Tick(trimInterval)
+	checkFrozen := time.Tick(s.Spec.Limits.Frozen / frozenChecks)
 	var graceOver <-chan time.Time
 	for s.command != 0 {
 		select {
@@ -190,6 +196,12 @@ func (s *shim) supervise() {
 		case <-sample:
 			if s.sampleMemory() {
 				s.exit.Reason = OutOfMemory
+				return
+			}
+		case <-checkFrozen:
+			if pid := s.findFrozen(); pid != 0 && graceOver == nil {
+				s.exit.Reason = Lost
+				s.exit.Message = fmt.Sprintf("its process %d was stopped by a signal, and not continued within %v", pid, s.Spec.Limits.Frozen)
 				return
 			}
 		case <-trim:
@@ -216,6 +228,18 @@ func (s *shim) sampleMemory() (outOfMemory bool) {
 	// sample proves nothing.
 	s.overLimit++
 	return s.overLimit > 1
+}
+
+// findFrozen returns a process that has stayed stopped, or zero.
+func (s *shim) findFrozen() int {
+	before := s.stoppedFor
+	s.stoppedFor = map[int]int{}
+	for _, pid := range s.Tree.stopped() {
+		if s.stoppedFor[pid] = before[pid] + 1; s.stoppedFor[pid] >= frozenChecks {
+			return pid
+		}
+	}
+	return 0
 }
 
 // reap collects the children that have ended, and reports whether none is left.

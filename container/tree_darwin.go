@@ -3,6 +3,7 @@ package container
 import (
 	"errors"
 	"os"
+	"slices"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -29,6 +30,15 @@ func (t tree) members() []int {
 		}
 	}
 	return pids
+}
+
+// stopped lists the processes that a signal has stopped.
+func (t tree) stopped() []int {
+	const stopped, traced = 4, 0x800 // SSTOP and P_TRACED in sys/proc.h
+	return slices.DeleteFunc(t.members(), func(pid int) bool {
+		process, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+		return err != nil || process.Proc.P_stat != stopped || process.Proc.P_flag&traced != 0
+	})
 }
 
 // Reading another process's memory use needs cgo.

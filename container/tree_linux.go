@@ -69,6 +69,18 @@ func descendants(root int) []int {
 	return pids[1:]
 }
 
+// stopped lists the processes that a signal has stopped.
+func (t tree) stopped() []int {
+	return slices.DeleteFunc(descendants(t.Shim), func(pid int) bool {
+		process, err := procfs.NewProc(pid)
+		if err != nil {
+			return true
+		}
+		stat, _ := process.Stat() // empty once it has ended
+		return stat.State != "T"
+	})
+}
+
 // readPIDs finds none in a file that has gone with its process or cgroup.
 func readPIDs(path string) []int {
 	var pids []int

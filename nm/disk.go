@@ -76,6 +76,14 @@ func (m *Manager) setDiskProblem(problem string) {
 	}
 }
 
+// memoryWarning is empty unless the node's files use up its containers' memory.
+func (m *Manager) memoryWarning() string {
+	if !inMemory(m.cfg.Dir) {
+		return ""
+	}
+	return fmt.Sprintf("%s is kept in memory (tmpfs), so the files that a container writes there count toward its memory: move it to a disk", m.dir)
+}
+
 func freeBytes(dir string) (uint64, error) {
 	var stat syscall.Statfs_t
 	err := syscall.Statfs(dir, &stat)

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -19,7 +20,11 @@ import (
 	"github.com/weftmr/weft/internal/auth"
 )
 
-const parallelFetches = 8
+const (
+	parallelFetches = 8
+	// frozenLimit matches the default patience with a silent node or AppMaster.
+	frozenLimit = 10 * time.Second
+)
 
 func (m *Manager) launch(t *tenant) error {
 	ctx, cancel := context.WithCancel(t.wanted)
@@ -61,6 +66,7 @@ func (m *Manager) launch(t *tenant) error {
 			MemoryBytes: t.grant.Resources.GetMemoryMb() << 20,
 			Millicores:  t.grant.Resources.GetMillicores(),
 			Processes:   m.cfg.MaxProcesses,
+			Frozen:      frozenLimit,
 		},
 		Cgroups: m.cgroups,
 		Tied:    m.cfg.Embedded,

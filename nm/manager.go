@@ -110,6 +110,9 @@ func Start(ctx context.Context, cfg Config) (*Manager, error) {
 	}
 	m.log.Info("NodeManager started", "url", m.url, "memory_mb", cfg.MemoryMB, "millicores", cfg.Millicores,
 		"cgroups", m.cgroups.String(), "adopted", len(m.containers))
+	if warning := m.memoryWarning(); warning != "" {
+		m.log.Warn(warning)
+	}
 	for _, t := range m.tenants() {
 		m.goroutines.Go(func() { m.supervise(t) })
 	}

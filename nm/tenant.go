@@ -116,6 +116,7 @@ func (m *Manager) describeExit(t *tenant, exit container.Exit) *platformpb.Conta
 	case container.OutOfMemory:
 		report.Reason = platformpb.ContainerExit_OUT_OF_MEMORY
 		summary = fmt.Sprintf("the container was killed because it ran out of memory (its limit is %d MB)", t.grant.Resources.GetMemoryMb())
+		exit.Message = strings.TrimSpace(exit.Message + "\n" + m.memoryWarning())
 	case container.LaunchFailed:
 		report.Reason = platformpb.ContainerExit_LAUNCH_FAILED
 	case container.Lost:

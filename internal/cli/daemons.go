@@ -172,6 +172,7 @@ func restore(ctx context.Context, manager *daemon.ResourceManager, path string) 
 // nodeManager is one use of `weft nodemanager`.
 type nodeManager struct {
 	config     nm.Config
+	minFreeMB  int64
 	secretFile string
 }
 
@@ -198,6 +199,7 @@ run on, and the next NodeManager in the same DIR adopts them.`,
 	flags.StringVar(&m.config.Advertise, "advertise", "", "the `HOST[:PORT]` at which others reach --listen")
 	flags.Var((*vcores)(&m.config.Millicores), "vcores", "offer `N` cores (default: all)")
 	flags.Var((*memorySize)(&m.config.MemoryMB), "memory", "offer this `SIZE`, such as 4g (default: all but a reserve)")
+	flags.Var((*memorySize)(&m.minFreeMB), "min-free-disk", "take no work while DIR has less than this `SIZE` free (default 256m)")
 	flags.DurationVar(&m.config.DrainTimeout, "drain-timeout", 10*time.Minute, "in a drain, stop the containers that outlast this `DURATION`")
 	return cmd
 }
@@ -213,6 +215,7 @@ func (m *nodeManager) serve(ctx context.Context) (err error) {
 	if m.config.Authority, err = authorityFrom(auth.ReadSecret, m.secretFile); err != nil {
 		return err
 	}
+	m.config.MinFreeBytes = m.minFreeMB << 20
 	node, err := daemon.StartNodeManager(leaving, m.config)
 	if err != nil {
 		return err
