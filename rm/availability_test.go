@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -55,7 +56,7 @@ func TestFailoverRestartsNoContainer(t *testing.T) {
 
 func TestRestartRerunsTheFinalizer(t *testing.T) {
 	var calls atomic.Int32
-	r := startRig(t, 1, finalizeWith(func(ctx context.Context, _ Application) error {
+	r := startRig(t, 1, brisk, finalizeWith(func(ctx context.Context, _ Application) error {
 		if calls.Add(1) == 1 {
 			<-ctx.Done()
 		}
@@ -64,7 +65,7 @@ func TestRestartRerunsTheFinalizer(t *testing.T) {
 	n := r.addNode("n1")
 	id := r.submit(newSpec("/out"))
 	m := n.nextMaster()
-	r.check(r.leader().group.Snapshot(r.ctx))
+	r.awaitSnapshots()
 	r.check(m.finish())
 	m.exit(0)
 	r.until("the finalizer runs", func() bool { return calls.Load() == 1 })
@@ -136,7 +137,16 @@ func (r *rig) awaitVoters(indexes ...int) {
 	})
 }
 
-func brisk(c *Config) { c.ElectionTimeout = 200 * time.Millisecond }
+// brisk also keeps so little log that a new member must be sent a snapshot.
+func brisk(c *Config) { c.ElectionTimeout, c.SnapshotEntries = 200*time.Millisecond, 1 }
+
+func (r *rig) awaitSnapshots() {
+	for _, config := range r.configs {
+		r.until("there is a snapshot", func() bool {
+			return len(must(filepath.Glob(filepath.Join(config.Dir, "snapshots", "*[0-9]", "meta.json")))) > 0
+		})
+	}
+}
 
 func TestEmptyMemberRejoinsAndDoesNotVoteMeanwhile(t *testing.T) {
 	r := startRig(t, 3, brisk)
@@ -147,6 +157,7 @@ func TestEmptyMemberRejoinsAndDoesNotVoteMeanwhile(t *testing.T) {
 	r.until("every member has the log", func() bool {
 		return !slices.ContainsFunc(r.servers, func(s *Server) bool { return s.machine.Application(id) == nil })
 	})
+	r.awaitSnapshots()
 	for i := range 3 {
 		r.stop(i)
 	}

@@ -53,6 +53,8 @@ type Config struct {
 	LaunchTimeout time.Duration
 	// ElectionTimeout is how long a leader may be silent. The default is 500 ms.
 	ElectionTimeout time.Duration
+	// SnapshotEntries is how many Raft entries lie between snapshots. The default is 8192.
+	SnapshotEntries uint64
 	// Retention is how long a finished application's record, files, logs and
 	// artifacts are kept. The default is 7 days.
 	Retention time.Duration
@@ -89,6 +91,7 @@ func (c Config) withDefaults() (Config, error) {
 	c.MasterTimeout = cmp.Or(c.MasterTimeout, 10*time.Second)
 	c.LaunchTimeout = cmp.Or(c.LaunchTimeout, 2*time.Minute)
 	c.ElectionTimeout = cmp.Or(c.ElectionTimeout, 500*time.Millisecond)
+	c.SnapshotEntries = cmp.Or(c.SnapshotEntries, 8192)
 	c.Retention = cmp.Or(c.Retention, 7*24*time.Hour)
 	c.Log = cmp.Or(c.Log, slog.Default())
 	if c.Metrics == nil {

@@ -65,7 +65,7 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	}
 	s.group, err = quorum.Open(quorum.Config{
 		Dir: config.Dir, Address: config.Address, Peers: config.Peers,
-		ElectionTimeout: config.ElectionTimeout, Log: config.Log,
+		ElectionTimeout: config.ElectionTimeout, SnapshotEntries: config.SnapshotEntries, Log: config.Log,
 	}, s.port, s.machine)
 	if err != nil {
 		s.port.Close()

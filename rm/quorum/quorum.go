@@ -29,6 +29,7 @@ type Config struct {
 	Dir, Address    string
 	Peers           []string
 	ElectionTimeout time.Duration
+	SnapshotEntries uint64
 	Log             *slog.Logger
 }
 
@@ -80,6 +81,8 @@ func Open(config Config, port *Port, fsm raft.FSM) (*Group, error) {
 	settings.LeaderLeaseTimeout = config.ElectionTimeout
 	settings.HeartbeatTimeout = config.ElectionTimeout + 1 // see campaignIfAlone
 	settings.ElectionTimeout = settings.HeartbeatTimeout
+	settings.SnapshotThreshold, settings.TrailingLogs = config.SnapshotEntries, config.SnapshotEntries
+	settings.SnapshotInterval = config.ElectionTimeout // between checks of the threshold
 	settings.BatchApplyCh = true
 	settings.ShutdownOnRemove = false
 	stream := streamLayer{port.Listen(raftProtocol(disk.id), PeersOnly), port, raftAddress(disk.id, config.Address)}
@@ -223,9 +226,6 @@ func (g *Group) Propose(entry []byte) func(context.Context) (any, error) {
 
 // Verify asks a quorum whether this member still leads.
 func (g *Group) Verify(ctx context.Context) error { return g.await(ctx, g.raft.VerifyLeader()) }
-
-// Snapshot compacts the log now, as Raft does by itself from time to time.
-func (g *Group) Snapshot(ctx context.Context) error { return g.await(ctx, g.raft.Snapshot()) }
 
 // await does not rely on the future, which Raft may drop as it shuts down.
 func (g *Group) await(ctx context.Context, future raft.Future) error {
