@@ -67,13 +67,13 @@ func (c *Cluster) cleanup() {
 	if !c.Up.Ended() {
 		defer c.Stop()
 	}
+	if !c.t.Failed() {
+		return
+	}
 	logs, _ := filepath.Glob(c.Path(clusterDir + "/*/log"))
 	for _, path := range logs {
 		log, _ := os.ReadFile(path)
-		wantNoRace(c.t, path, string(log))
-		if c.t.Failed() {
-			c.t.Logf("%s ends:\n%s", path, log[max(len(log)-logTail, 0):])
-		}
+		c.t.Logf("%s ends:\n%s", path, log[max(len(log)-logTail, 0):])
 	}
 }
 

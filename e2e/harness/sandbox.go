@@ -8,10 +8,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/bmatcuk/doublestar/v4"
 )
 
 // Sandbox is a working directory and a WEFT_HOME of one test's own. When the
-// test ends, it fails if any process started in the sandbox is left.
+// test ends, it fails if any process started in the sandbox is left, or has
+// reported a data race.
 type Sandbox struct {
 	// Dir is where commands run.
 	Dir string
@@ -29,9 +32,22 @@ func New(t testing.TB) *Sandbox {
 	must(t, err)
 	s := &Sandbox{Dir: dir, Home: filepath.Join(dir, ".weft"), t: t}
 	s.env = slices.DeleteFunc(os.Environ(), func(pair string) bool { return strings.HasPrefix(pair, "WEFT_") })
-	s.env = append(s.env, "WEFT_HOME="+s.Home)
-	t.Cleanup(s.WantNoProcesses)
+	// The race detector would otherwise hold up every exit for a second.
+	s.env = append(s.env, "WEFT_HOME="+s.Home, "GORACE=atexit_sleep_ms=0")
+	t.Cleanup(func() {
+		s.WantNoProcesses()
+		s.wantNoRacesLogged()
+	})
 	return s
+}
+
+// wantNoRacesLogged reads the logs of daemons, containers and attempts.
+func (s *Sandbox) wantNoRacesLogged() {
+	logs, _ := doublestar.Glob(os.DirFS(s.Dir), "**/{log,*.log}", doublestar.WithFilesOnly(), doublestar.WithNoFollow())
+	for _, name := range logs {
+		log, _ := os.ReadFile(s.Path(name))
+		wantNoRace(s.t, name, string(log))
+	}
 }
 
 // With returns a view of the sandbox whose commands also get these NAME=VALUE pairs.
