@@ -42,7 +42,7 @@ func (s *Server) Backup(ctx context.Context, w io.Writer) error {
 	return err
 }
 
-// Restore takes over the applications in the backup of a cluster that is gone
+// Restore takes over the queues and applications in the backup of a cluster that is gone
 // and used the same store, and returns their IDs. It leaves out those that have
 // finished since, and may be repeated. This cluster keeps its own timestamp,
 // so it cannot reuse an ID that was given out after the backup.
@@ -54,6 +54,9 @@ func (s *Server) Restore(ctx context.Context, r io.Reader) ([]string, error) {
 	image, err := s.readBackup(r)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
+	}
+	if err := l.commit(ctx, changeQueues(&statepb.ChangeQueues{Put: image.Queues})).Err; err != nil {
+		return nil, err
 	}
 	var restored []string
 	for _, app := range image.Applications {

@@ -25,7 +25,7 @@ func (l *leader) nodes() []Node {
 			ID: id, URL: n.record.Url, Platform: n.record.Platform,
 			State: n.state(), Problem: n.status.GetProblem(),
 			Capacity: n.record.Capacity, Used: used.Proto(), Containers: containers,
-			LastHeard: n.heardAt,
+			Rack: n.record.Rack, Labels: n.record.Labels, LastHeard: n.heardAt,
 		})
 	}
 	return nodes

@@ -3,6 +3,7 @@ package rm
 import (
 	"errors"
 
+	"github.com/weftmr/weft/rm/queues"
 	"github.com/weftmr/weft/rm/quorum"
 	"github.com/weftmr/weft/rm/state"
 )
@@ -14,14 +15,14 @@ var (
 	ErrUnavailable = quorum.ErrUnavailable
 	// ErrMembership means that a change of members was refused.
 	ErrMembership = quorum.ErrMembership
-	// ErrNotFound means that there is no such application, key or node.
+	// ErrNotFound means that there is no such application, key, node or queue.
 	ErrNotFound = state.ErrNotFound
 	// ErrClaimed means that an unfinished application holds an overlapping claim.
 	ErrClaimed = state.ErrClaimed
 	// ErrTooLate means that a kill came after the commit or another outcome.
 	ErrTooLate = state.ErrTooLate
 	// ErrInvalid means that a request is malformed or past a limit.
-	ErrInvalid = errors.New("invalid request")
+	ErrInvalid = queues.ErrInvalid
 	// ErrTooLarge means that no node could ever run an application.
 	ErrTooLarge = errors.New("too large for this cluster")
 )

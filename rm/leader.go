@@ -211,6 +211,8 @@ func (l *leader) submitProposals() {
 			result := wait(l.ctx)
 			if result.Application != nil {
 				l.post(func() { l.sync(result.Application.Id) })
+			} else if p.entry.GetChangeQueues() != nil {
+				l.post(l.syncQueues)
 			}
 			p.result <- result
 		})

@@ -56,7 +56,10 @@ func (p *nodePeer) open(s *session[platformpb.NodeCommand], first *platformpb.No
 	n.session.close(errReplaced)
 	n.drainAsked = n.drainAsked && n.incarnation == report.Incarnation
 	p.node, n.session, n.incarnation = n, s, report.Incarnation
-	l.recordNode(n, &statepb.Node{Id: report.NodeId, Url: report.Url, Platform: report.Platform, Capacity: report.Capacity})
+	l.recordNode(n, &statepb.Node{
+		Id: report.NodeId, Url: report.Url, Platform: report.Platform,
+		Capacity: report.Capacity, Rack: report.Rack, Labels: report.Labels,
+	})
 	l.config.Log.Info("a node reported", "node", report.NodeId, "containers", len(report.Containers))
 
 	accepted := &platformpb.NodeAccepted{Term: l.term, Store: l.config.Store.Root(), HeartbeatMs: l.config.heartbeat().Milliseconds()}

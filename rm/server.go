@@ -11,6 +11,7 @@ import (
 
 	"google.golang.org/grpc"
 
+	"github.com/weftmr/weft/api/statepb"
 	"github.com/weftmr/weft/rm/history"
 	"github.com/weftmr/weft/rm/quorum"
 	"github.com/weftmr/weft/rm/state"
@@ -212,4 +213,13 @@ func (s *Server) inspect(ctx context.Context, read func(*leader)) error {
 		return err
 	}
 	return l.inspect(ctx, func() { read(l) })
+}
+
+// commit has the leader propose an entry, and waits for its result.
+func (s *Server) commit(ctx context.Context, entry *statepb.Entry) state.Result {
+	l, err := s.leading(ctx)
+	if err != nil {
+		return state.Result{Err: err}
+	}
+	return l.commit(ctx, entry)
 }

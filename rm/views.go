@@ -55,6 +55,8 @@ type Node struct {
 	Problem        string
 	Capacity, Used *platformpb.Resources
 	Containers     int
+	Rack           string
+	Labels         []string
 	// LastHeard is zero if this leader has not heard from the node.
 	LastHeard time.Time
 }

@@ -560,7 +560,13 @@ type Ask struct {
 	Id        int32                  `protobuf:"varint,1,opt,name=id" json:"id,omitempty"`
 	Resources *Resources             `protobuf:"bytes,2,opt,name=resources" json:"resources,omitempty"`
 	// How many containers of this ask to hold in all, counting those held now.
-	Total         int32 `protobuf:"varint,3,opt,name=total" json:"total,omitempty"`
+	Total int32 `protobuf:"varint,3,opt,name=total" json:"total,omitempty"`
+	// Which nodes will do, such as "ssd && !spot || gpu". Empty means the
+	// application's, and if that is empty too, any node.
+	Labels string `protobuf:"bytes,4,opt,name=labels" json:"labels,omitempty"`
+	// Where the containers not yet granted would best run. The scheduler tries
+	// these hosts, then their racks, and after a bounded delay any node.
+	Preferences   []*Preference `protobuf:"bytes,5,rep,name=preferences" json:"preferences,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -616,6 +622,83 @@ func (x *Ask) GetTotal() int32 {
 	return 0
 }
 
+func (x *Ask) GetLabels() string {
+	if x != nil {
+		return x.Labels
+	}
+	return ""
+}
+
+func (x *Ask) GetPreferences() []*Preference {
+	if x != nil {
+		return x.Preferences
+	}
+	return nil
+}
+
+// Names a host or a rack.
+type Preference struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A node's ID, or the host name or address in its URL.
+	Host string `protobuf:"bytes,1,opt,name=host" json:"host,omitempty"`
+	Rack string `protobuf:"bytes,2,opt,name=rack" json:"rack,omitempty"`
+	// How many more containers could use this place.
+	Containers    int32 `protobuf:"varint,3,opt,name=containers" json:"containers,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Preference) Reset() {
+	*x = Preference{}
+	mi := &file_platformpb_master_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Preference) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Preference) ProtoMessage() {}
+
+func (x *Preference) ProtoReflect() protoreflect.Message {
+	mi := &file_platformpb_master_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Preference.ProtoReflect.Descriptor instead.
+func (*Preference) Descriptor() ([]byte, []int) {
+	return file_platformpb_master_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *Preference) GetHost() string {
+	if x != nil {
+		return x.Host
+	}
+	return ""
+}
+
+func (x *Preference) GetRack() string {
+	if x != nil {
+		return x.Rack
+	}
+	return ""
+}
+
+func (x *Preference) GetContainers() int32 {
+	if x != nil {
+		return x.Containers
+	}
+	return 0
+}
+
 type Launch struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	ContainerId   string                 `protobuf:"bytes,1,opt,name=container_id,json=containerId" json:"container_id,omitempty"`
@@ -626,7 +709,7 @@ type Launch struct {
 
 func (x *Launch) Reset() {
 	*x = Launch{}
-	mi := &file_platformpb_master_proto_msgTypes[10]
+	mi := &file_platformpb_master_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -638,7 +721,7 @@ func (x *Launch) String() string {
 func (*Launch) ProtoMessage() {}
 
 func (x *Launch) ProtoReflect() protoreflect.Message {
-	mi := &file_platformpb_master_proto_msgTypes[10]
+	mi := &file_platformpb_master_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -651,7 +734,7 @@ func (x *Launch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Launch.ProtoReflect.Descriptor instead.
 func (*Launch) Descriptor() ([]byte, []int) {
-	return file_platformpb_master_proto_rawDescGZIP(), []int{10}
+	return file_platformpb_master_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Launch) GetContainerId() string {
@@ -680,7 +763,7 @@ type MasterReport struct {
 
 func (x *MasterReport) Reset() {
 	*x = MasterReport{}
-	mi := &file_platformpb_master_proto_msgTypes[11]
+	mi := &file_platformpb_master_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -692,7 +775,7 @@ func (x *MasterReport) String() string {
 func (*MasterReport) ProtoMessage() {}
 
 func (x *MasterReport) ProtoReflect() protoreflect.Message {
-	mi := &file_platformpb_master_proto_msgTypes[11]
+	mi := &file_platformpb_master_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -705,7 +788,7 @@ func (x *MasterReport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MasterReport.ProtoReflect.Descriptor instead.
 func (*MasterReport) Descriptor() ([]byte, []int) {
-	return file_platformpb_master_proto_rawDescGZIP(), []int{11}
+	return file_platformpb_master_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *MasterReport) GetProgress() float64 {
@@ -738,7 +821,7 @@ type MasterEvent struct {
 
 func (x *MasterEvent) Reset() {
 	*x = MasterEvent{}
-	mi := &file_platformpb_master_proto_msgTypes[12]
+	mi := &file_platformpb_master_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -750,7 +833,7 @@ func (x *MasterEvent) String() string {
 func (*MasterEvent) ProtoMessage() {}
 
 func (x *MasterEvent) ProtoReflect() protoreflect.Message {
-	mi := &file_platformpb_master_proto_msgTypes[12]
+	mi := &file_platformpb_master_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -763,7 +846,7 @@ func (x *MasterEvent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MasterEvent.ProtoReflect.Descriptor instead.
 func (*MasterEvent) Descriptor() ([]byte, []int) {
-	return file_platformpb_master_proto_rawDescGZIP(), []int{12}
+	return file_platformpb_master_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *MasterEvent) GetBody() isMasterEvent_Body {
@@ -868,7 +951,7 @@ type ClusterView struct {
 
 func (x *ClusterView) Reset() {
 	*x = ClusterView{}
-	mi := &file_platformpb_master_proto_msgTypes[13]
+	mi := &file_platformpb_master_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -880,7 +963,7 @@ func (x *ClusterView) String() string {
 func (*ClusterView) ProtoMessage() {}
 
 func (x *ClusterView) ProtoReflect() protoreflect.Message {
-	mi := &file_platformpb_master_proto_msgTypes[13]
+	mi := &file_platformpb_master_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -893,7 +976,7 @@ func (x *ClusterView) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClusterView.ProtoReflect.Descriptor instead.
 func (*ClusterView) Descriptor() ([]byte, []int) {
-	return file_platformpb_master_proto_rawDescGZIP(), []int{13}
+	return file_platformpb_master_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ClusterView) GetHeartbeatMs() int64 {
@@ -935,7 +1018,7 @@ type GiveBack struct {
 
 func (x *GiveBack) Reset() {
 	*x = GiveBack{}
-	mi := &file_platformpb_master_proto_msgTypes[14]
+	mi := &file_platformpb_master_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -947,7 +1030,7 @@ func (x *GiveBack) String() string {
 func (*GiveBack) ProtoMessage() {}
 
 func (x *GiveBack) ProtoReflect() protoreflect.Message {
-	mi := &file_platformpb_master_proto_msgTypes[14]
+	mi := &file_platformpb_master_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -960,7 +1043,7 @@ func (x *GiveBack) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GiveBack.ProtoReflect.Descriptor instead.
 func (*GiveBack) Descriptor() ([]byte, []int) {
-	return file_platformpb_master_proto_rawDescGZIP(), []int{14}
+	return file_platformpb_master_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *GiveBack) GetContainerIds() []string {
@@ -1005,11 +1088,20 @@ const file_platformpb_master_proto_rawDesc = "" +
 	"\vavoid_nodes\x18\x02 \x03(\tR\n" +
 	"avoidNodes\x12\x1d\n" +
 	"\n" +
-	"data_nodes\x18\x03 \x03(\tR\tdataNodes\"c\n" +
+	"data_nodes\x18\x03 \x03(\tR\tdataNodes\"\xb8\x01\n" +
 	"\x03Ask\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x05R\x02id\x126\n" +
 	"\tresources\x18\x02 \x01(\v2\x18.weft.platform.ResourcesR\tresources\x12\x14\n" +
-	"\x05total\x18\x03 \x01(\x05R\x05total\"Z\n" +
+	"\x05total\x18\x03 \x01(\x05R\x05total\x12\x16\n" +
+	"\x06labels\x18\x04 \x01(\tR\x06labels\x12;\n" +
+	"\vpreferences\x18\x05 \x03(\v2\x19.weft.platform.PreferenceR\vpreferences\"T\n" +
+	"\n" +
+	"Preference\x12\x12\n" +
+	"\x04host\x18\x01 \x01(\tR\x04host\x12\x12\n" +
+	"\x04rack\x18\x02 \x01(\tR\x04rack\x12\x1e\n" +
+	"\n" +
+	"containers\x18\x03 \x01(\x05R\n" +
+	"containers\"Z\n" +
 	"\x06Launch\x12!\n" +
 	"\fcontainer_id\x18\x01 \x01(\tR\vcontainerId\x12-\n" +
 	"\x04spec\x18\x02 \x01(\v2\x19.weft.platform.LaunchSpecR\x04spec\"B\n" +
@@ -1050,7 +1142,7 @@ func file_platformpb_master_proto_rawDescGZIP() []byte {
 	return file_platformpb_master_proto_rawDescData
 }
 
-var file_platformpb_master_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
+var file_platformpb_master_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
 var file_platformpb_master_proto_goTypes = []any{
 	(*Done)(nil),           // 0: weft.platform.Done
 	(*File)(nil),           // 1: weft.platform.File
@@ -1062,50 +1154,52 @@ var file_platformpb_master_proto_goTypes = []any{
 	(*MasterHello)(nil),    // 7: weft.platform.MasterHello
 	(*Demand)(nil),         // 8: weft.platform.Demand
 	(*Ask)(nil),            // 9: weft.platform.Ask
-	(*Launch)(nil),         // 10: weft.platform.Launch
-	(*MasterReport)(nil),   // 11: weft.platform.MasterReport
-	(*MasterEvent)(nil),    // 12: weft.platform.MasterEvent
-	(*ClusterView)(nil),    // 13: weft.platform.ClusterView
-	(*GiveBack)(nil),       // 14: weft.platform.GiveBack
-	(Outcome)(0),           // 15: weft.platform.Outcome
-	(*Container)(nil),      // 16: weft.platform.Container
-	(*Resources)(nil),      // 17: weft.platform.Resources
-	(*LaunchSpec)(nil),     // 18: weft.platform.LaunchSpec
-	(*ContainerExit)(nil),  // 19: weft.platform.ContainerExit
+	(*Preference)(nil),     // 10: weft.platform.Preference
+	(*Launch)(nil),         // 11: weft.platform.Launch
+	(*MasterReport)(nil),   // 12: weft.platform.MasterReport
+	(*MasterEvent)(nil),    // 13: weft.platform.MasterEvent
+	(*ClusterView)(nil),    // 14: weft.platform.ClusterView
+	(*GiveBack)(nil),       // 15: weft.platform.GiveBack
+	(Outcome)(0),           // 16: weft.platform.Outcome
+	(*Container)(nil),      // 17: weft.platform.Container
+	(*Resources)(nil),      // 18: weft.platform.Resources
+	(*LaunchSpec)(nil),     // 19: weft.platform.LaunchSpec
+	(*ContainerExit)(nil),  // 20: weft.platform.ContainerExit
 }
 var file_platformpb_master_proto_depIdxs = []int32{
-	15, // 0: weft.platform.FinishRequest.outcome:type_name -> weft.platform.Outcome
+	16, // 0: weft.platform.FinishRequest.outcome:type_name -> weft.platform.Outcome
 	7,  // 1: weft.platform.MasterMessage.hello:type_name -> weft.platform.MasterHello
 	8,  // 2: weft.platform.MasterMessage.demand:type_name -> weft.platform.Demand
-	10, // 3: weft.platform.MasterMessage.launch:type_name -> weft.platform.Launch
-	11, // 4: weft.platform.MasterMessage.report:type_name -> weft.platform.MasterReport
-	16, // 5: weft.platform.MasterHello.containers:type_name -> weft.platform.Container
+	11, // 3: weft.platform.MasterMessage.launch:type_name -> weft.platform.Launch
+	12, // 4: weft.platform.MasterMessage.report:type_name -> weft.platform.MasterReport
+	17, // 5: weft.platform.MasterHello.containers:type_name -> weft.platform.Container
 	9,  // 6: weft.platform.Demand.asks:type_name -> weft.platform.Ask
-	17, // 7: weft.platform.Ask.resources:type_name -> weft.platform.Resources
-	18, // 8: weft.platform.Launch.spec:type_name -> weft.platform.LaunchSpec
-	13, // 9: weft.platform.MasterEvent.cluster:type_name -> weft.platform.ClusterView
-	16, // 10: weft.platform.MasterEvent.granted:type_name -> weft.platform.Container
-	19, // 11: weft.platform.MasterEvent.exit:type_name -> weft.platform.ContainerExit
-	14, // 12: weft.platform.MasterEvent.give_back:type_name -> weft.platform.GiveBack
-	17, // 13: weft.platform.ClusterView.capacity:type_name -> weft.platform.Resources
-	17, // 14: weft.platform.ClusterView.largest_node:type_name -> weft.platform.Resources
-	6,  // 15: weft.platform.MasterService.Connect:input_type -> weft.platform.MasterMessage
-	1,  // 16: weft.platform.MasterService.PutFile:input_type -> weft.platform.File
-	2,  // 17: weft.platform.MasterService.GetFile:input_type -> weft.platform.FileName
-	2,  // 18: weft.platform.MasterService.ListFiles:input_type -> weft.platform.FileName
-	4,  // 19: weft.platform.MasterService.Commit:input_type -> weft.platform.CommitDecision
-	5,  // 20: weft.platform.MasterService.Finish:input_type -> weft.platform.FinishRequest
-	12, // 21: weft.platform.MasterService.Connect:output_type -> weft.platform.MasterEvent
-	0,  // 22: weft.platform.MasterService.PutFile:output_type -> weft.platform.Done
-	1,  // 23: weft.platform.MasterService.GetFile:output_type -> weft.platform.File
-	3,  // 24: weft.platform.MasterService.ListFiles:output_type -> weft.platform.FileNames
-	0,  // 25: weft.platform.MasterService.Commit:output_type -> weft.platform.Done
-	0,  // 26: weft.platform.MasterService.Finish:output_type -> weft.platform.Done
-	21, // [21:27] is the sub-list for method output_type
-	15, // [15:21] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	18, // 7: weft.platform.Ask.resources:type_name -> weft.platform.Resources
+	10, // 8: weft.platform.Ask.preferences:type_name -> weft.platform.Preference
+	19, // 9: weft.platform.Launch.spec:type_name -> weft.platform.LaunchSpec
+	14, // 10: weft.platform.MasterEvent.cluster:type_name -> weft.platform.ClusterView
+	17, // 11: weft.platform.MasterEvent.granted:type_name -> weft.platform.Container
+	20, // 12: weft.platform.MasterEvent.exit:type_name -> weft.platform.ContainerExit
+	15, // 13: weft.platform.MasterEvent.give_back:type_name -> weft.platform.GiveBack
+	18, // 14: weft.platform.ClusterView.capacity:type_name -> weft.platform.Resources
+	18, // 15: weft.platform.ClusterView.largest_node:type_name -> weft.platform.Resources
+	6,  // 16: weft.platform.MasterService.Connect:input_type -> weft.platform.MasterMessage
+	1,  // 17: weft.platform.MasterService.PutFile:input_type -> weft.platform.File
+	2,  // 18: weft.platform.MasterService.GetFile:input_type -> weft.platform.FileName
+	2,  // 19: weft.platform.MasterService.ListFiles:input_type -> weft.platform.FileName
+	4,  // 20: weft.platform.MasterService.Commit:input_type -> weft.platform.CommitDecision
+	5,  // 21: weft.platform.MasterService.Finish:input_type -> weft.platform.FinishRequest
+	13, // 22: weft.platform.MasterService.Connect:output_type -> weft.platform.MasterEvent
+	0,  // 23: weft.platform.MasterService.PutFile:output_type -> weft.platform.Done
+	1,  // 24: weft.platform.MasterService.GetFile:output_type -> weft.platform.File
+	3,  // 25: weft.platform.MasterService.ListFiles:output_type -> weft.platform.FileNames
+	0,  // 26: weft.platform.MasterService.Commit:output_type -> weft.platform.Done
+	0,  // 27: weft.platform.MasterService.Finish:output_type -> weft.platform.Done
+	22, // [22:28] is the sub-list for method output_type
+	16, // [16:22] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_platformpb_master_proto_init() }
@@ -1122,7 +1216,7 @@ func file_platformpb_master_proto_init() {
 		(*MasterMessage_AcknowledgeExit)(nil),
 		(*MasterMessage_Report)(nil),
 	}
-	file_platformpb_master_proto_msgTypes[12].OneofWrappers = []any{
+	file_platformpb_master_proto_msgTypes[13].OneofWrappers = []any{
 		(*MasterEvent_Cluster)(nil),
 		(*MasterEvent_Granted)(nil),
 		(*MasterEvent_Exit)(nil),
@@ -1135,7 +1229,7 @@ func file_platformpb_master_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_platformpb_master_proto_rawDesc), len(file_platformpb_master_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   15,
+			NumMessages:   16,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

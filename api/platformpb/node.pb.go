@@ -140,7 +140,9 @@ type NodeReport struct {
 	Applications []string    `protobuf:"bytes,7,rep,name=applications" json:"applications,omitempty"`
 	Status       *NodeStatus `protobuf:"bytes,8,opt,name=status" json:"status,omitempty"`
 	// GOOS/GOARCH, such as "linux/amd64".
-	Platform      string `protobuf:"bytes,9,opt,name=platform" json:"platform,omitempty"`
+	Platform      string   `protobuf:"bytes,9,opt,name=platform" json:"platform,omitempty"`
+	Rack          string   `protobuf:"bytes,10,opt,name=rack" json:"rack,omitempty"`
+	Labels        []string `protobuf:"bytes,11,rep,name=labels" json:"labels,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -236,6 +238,20 @@ func (x *NodeReport) GetPlatform() string {
 		return x.Platform
 	}
 	return ""
+}
+
+func (x *NodeReport) GetRack() string {
+	if x != nil {
+		return x.Rack
+	}
+	return ""
+}
+
+func (x *NodeReport) GetLabels() []string {
+	if x != nil {
+		return x.Labels
+	}
+	return nil
 }
 
 type NodeStatus struct {
@@ -615,7 +631,7 @@ const file_platformpb_node_proto_rawDesc = "" +
 	"\x06report\x18\x01 \x01(\v2\x19.weft.platform.NodeReportH\x00R\x06report\x122\n" +
 	"\x04exit\x18\x02 \x01(\v2\x1c.weft.platform.ContainerExitH\x00R\x04exit\x123\n" +
 	"\x06status\x18\x03 \x01(\v2\x19.weft.platform.NodeStatusH\x00R\x06statusB\x06\n" +
-	"\x04body\"\xf0\x02\n" +
+	"\x04body\"\x9c\x03\n" +
 	"\n" +
 	"NodeReport\x12\x17\n" +
 	"\anode_id\x18\x01 \x01(\tR\x06nodeId\x12 \n" +
@@ -628,7 +644,10 @@ const file_platformpb_node_proto_rawDesc = "" +
 	"\x05exits\x18\x06 \x03(\v2\x1c.weft.platform.ContainerExitR\x05exits\x12\"\n" +
 	"\fapplications\x18\a \x03(\tR\fapplications\x121\n" +
 	"\x06status\x18\b \x01(\v2\x19.weft.platform.NodeStatusR\x06status\x12\x1a\n" +
-	"\bplatform\x18\t \x01(\tR\bplatform\"B\n" +
+	"\bplatform\x18\t \x01(\tR\bplatform\x12\x12\n" +
+	"\x04rack\x18\n" +
+	" \x01(\tR\x04rack\x12\x16\n" +
+	"\x06labels\x18\v \x03(\tR\x06labels\"B\n" +
 	"\n" +
 	"NodeStatus\x12\x18\n" +
 	"\aproblem\x18\x01 \x01(\tR\aproblem\x12\x1a\n" +

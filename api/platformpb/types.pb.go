@@ -87,6 +87,8 @@ const (
 	ContainerExit_LAUNCH_FAILED ContainerExit_Reason = 3
 	// Its node was lost, or the grant was voided before it was launched.
 	ContainerExit_LOST ContainerExit_Reason = 4
+	// Stopped to make room for other work, through no fault of its own.
+	ContainerExit_PREEMPTED ContainerExit_Reason = 5
 )
 
 // Enum value maps for ContainerExit_Reason.
@@ -97,6 +99,7 @@ var (
 		2: "OUT_OF_MEMORY",
 		3: "LAUNCH_FAILED",
 		4: "LOST",
+		5: "PREEMPTED",
 	}
 	ContainerExit_Reason_value = map[string]int32{
 		"EXITED":        0,
@@ -104,6 +107,7 @@ var (
 		"OUT_OF_MEMORY": 2,
 		"LAUNCH_FAILED": 3,
 		"LOST":          4,
+		"PREEMPTED":     5,
 	}
 )
 
@@ -189,9 +193,11 @@ func (Application_State) EnumDescriptor() ([]byte, []int) {
 }
 
 type Resources struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	MemoryMb      int64                  `protobuf:"varint,1,opt,name=memory_mb,json=memoryMb" json:"memory_mb,omitempty"`
-	Millicores    int64                  `protobuf:"varint,2,opt,name=millicores" json:"millicores,omitempty"`
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	MemoryMb   int64                  `protobuf:"varint,1,opt,name=memory_mb,json=memoryMb" json:"memory_mb,omitempty"`
+	Millicores int64                  `protobuf:"varint,2,opt,name=millicores" json:"millicores,omitempty"`
+	// Countable resources, such as "gpu".
+	Named         map[string]int64 `protobuf:"bytes,3,rep,name=named" json:"named,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -238,6 +244,13 @@ func (x *Resources) GetMillicores() int64 {
 		return x.Millicores
 	}
 	return 0
+}
+
+func (x *Resources) GetNamed() map[string]int64 {
+	if x != nil {
+		return x.Named
+	}
+	return nil
 }
 
 // A file in the cluster store that is placed in a container's working directory.
@@ -384,8 +397,11 @@ type Container struct {
 	NodeIncarnation uint64     `protobuf:"varint,5,opt,name=node_incarnation,json=nodeIncarnation" json:"node_incarnation,omitempty"`
 	Resources       *Resources `protobuf:"bytes,6,opt,name=resources" json:"resources,omitempty"`
 	// The Ask that it answers.
-	AskId         int32 `protobuf:"varint,7,opt,name=ask_id,json=askId" json:"ask_id,omitempty"`
-	Master        bool  `protobuf:"varint,8,opt,name=master" json:"master,omitempty"`
+	AskId  int32 `protobuf:"varint,7,opt,name=ask_id,json=askId" json:"ask_id,omitempty"`
+	Master bool  `protobuf:"varint,8,opt,name=master" json:"master,omitempty"`
+	// The node's host name or address, and its rack if it names one.
+	Host          string `protobuf:"bytes,9,opt,name=host" json:"host,omitempty"`
+	Rack          string `protobuf:"bytes,10,opt,name=rack" json:"rack,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -474,6 +490,20 @@ func (x *Container) GetMaster() bool {
 		return x.Master
 	}
 	return false
+}
+
+func (x *Container) GetHost() string {
+	if x != nil {
+		return x.Host
+	}
+	return ""
+}
+
+func (x *Container) GetRack() string {
+	if x != nil {
+		return x.Rack
+	}
+	return ""
 }
 
 type ContainerExit struct {
@@ -575,7 +605,12 @@ type ApplicationSpec struct {
 	TimeoutMs int64 `protobuf:"varint,11,opt,name=timeout_ms,json=timeoutMs" json:"timeout_ms,omitempty"`
 	// The same in every retry of one submission. A retry attaches to what the
 	// first try made, even if that has since failed.
-	RequestId     string `protobuf:"bytes,12,opt,name=request_id,json=requestId" json:"request_id,omitempty"`
+	RequestId string `protobuf:"bytes,12,opt,name=request_id,json=requestId" json:"request_id,omitempty"`
+	// Within a queue, a higher one is served first.
+	Priority int32 `protobuf:"varint,13,opt,name=priority" json:"priority,omitempty"`
+	// Which nodes the AppMaster may run on, and any Ask without labels of its
+	// own. See Ask.labels.
+	Labels        string `protobuf:"bytes,14,opt,name=labels" json:"labels,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -690,6 +725,20 @@ func (x *ApplicationSpec) GetTimeoutMs() int64 {
 func (x *ApplicationSpec) GetRequestId() string {
 	if x != nil {
 		return x.RequestId
+	}
+	return ""
+}
+
+func (x *ApplicationSpec) GetPriority() int32 {
+	if x != nil {
+		return x.Priority
+	}
+	return 0
+}
+
+func (x *ApplicationSpec) GetLabels() string {
+	if x != nil {
+		return x.Labels
 	}
 	return ""
 }
@@ -895,12 +944,17 @@ var File_platformpb_types_proto protoreflect.FileDescriptor
 
 const file_platformpb_types_proto_rawDesc = "" +
 	"\n" +
-	"\x16platformpb/types.proto\x12\rweft.platform\"H\n" +
+	"\x16platformpb/types.proto\x12\rweft.platform\"\xbd\x01\n" +
 	"\tResources\x12\x1b\n" +
 	"\tmemory_mb\x18\x01 \x01(\x03R\bmemoryMb\x12\x1e\n" +
 	"\n" +
 	"millicores\x18\x02 \x01(\x03R\n" +
-	"millicores\"p\n" +
+	"millicores\x129\n" +
+	"\x05named\x18\x03 \x03(\v2#.weft.platform.Resources.NamedEntryR\x05named\x1a8\n" +
+	"\n" +
+	"NamedEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\x03R\x05value:\x028\x01\"p\n" +
 	"\bArtifact\x12\x16\n" +
 	"\x06sha256\x18\x01 \x01(\tR\x06sha256\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1e\n" +
@@ -915,7 +969,7 @@ const file_platformpb_types_proto_rawDesc = "" +
 	"\tartifacts\x18\x03 \x03(\v2\x17.weft.platform.ArtifactR\tartifacts\x1a6\n" +
 	"\bEnvEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x9e\x02\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xc6\x02\n" +
 	"\tContainer\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12%\n" +
 	"\x0eapplication_id\x18\x02 \x01(\tR\rapplicationId\x12/\n" +
@@ -924,20 +978,24 @@ const file_platformpb_types_proto_rawDesc = "" +
 	"\x10node_incarnation\x18\x05 \x01(\x04R\x0fnodeIncarnation\x126\n" +
 	"\tresources\x18\x06 \x01(\v2\x18.weft.platform.ResourcesR\tresources\x12\x15\n" +
 	"\x06ask_id\x18\a \x01(\x05R\x05askId\x12\x16\n" +
-	"\x06master\x18\b \x01(\bR\x06master\"\xa7\x02\n" +
+	"\x06master\x18\b \x01(\bR\x06master\x12\x12\n" +
+	"\x04host\x18\t \x01(\tR\x04host\x12\x12\n" +
+	"\x04rack\x18\n" +
+	" \x01(\tR\x04rack\"\xb6\x02\n" +
 	"\rContainerExit\x12!\n" +
 	"\fcontainer_id\x18\x01 \x01(\tR\vcontainerId\x12;\n" +
 	"\x06reason\x18\x02 \x01(\x0e2#.weft.platform.ContainerExit.ReasonR\x06reason\x12\x1b\n" +
 	"\texit_code\x18\x03 \x01(\x05R\bexitCode\x12 \n" +
 	"\vdiagnostics\x18\x04 \x01(\tR\vdiagnostics\x12$\n" +
-	"\x0epeak_memory_mb\x18\x05 \x01(\x03R\fpeakMemoryMb\"Q\n" +
+	"\x0epeak_memory_mb\x18\x05 \x01(\x03R\fpeakMemoryMb\"`\n" +
 	"\x06Reason\x12\n" +
 	"\n" +
 	"\x06EXITED\x10\x00\x12\v\n" +
 	"\aSTOPPED\x10\x01\x12\x11\n" +
 	"\rOUT_OF_MEMORY\x10\x02\x12\x11\n" +
 	"\rLAUNCH_FAILED\x10\x03\x12\b\n" +
-	"\x04LOST\x10\x04\"\xad\x03\n" +
+	"\x04LOST\x10\x04\x12\r\n" +
+	"\tPREEMPTED\x10\x05\"\xe1\x03\n" +
 	"\x0fApplicationSpec\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04type\x18\x02 \x01(\tR\x04type\x12\x12\n" +
@@ -953,7 +1011,9 @@ const file_platformpb_types_proto_rawDesc = "" +
 	"\n" +
 	"timeout_ms\x18\v \x01(\x03R\ttimeoutMs\x12\x1d\n" +
 	"\n" +
-	"request_id\x18\f \x01(\tR\trequestId\"\xdb\x03\n" +
+	"request_id\x18\f \x01(\tR\trequestId\x12\x1a\n" +
+	"\bpriority\x18\r \x01(\x05R\bpriority\x12\x16\n" +
+	"\x06labels\x18\x0e \x01(\tR\x06labels\"\xdb\x03\n" +
 	"\vApplication\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x122\n" +
 	"\x04spec\x18\x02 \x01(\v2\x1e.weft.platform.ApplicationSpecR\x04spec\x126\n" +
@@ -997,7 +1057,7 @@ func file_platformpb_types_proto_rawDescGZIP() []byte {
 }
 
 var file_platformpb_types_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_platformpb_types_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_platformpb_types_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_platformpb_types_proto_goTypes = []any{
 	(Outcome)(0),               // 0: weft.platform.Outcome
 	(ContainerExit_Reason)(0),  // 1: weft.platform.ContainerExit.Reason
@@ -1010,26 +1070,28 @@ var file_platformpb_types_proto_goTypes = []any{
 	(*ApplicationSpec)(nil),    // 8: weft.platform.ApplicationSpec
 	(*Application)(nil),        // 9: weft.platform.Application
 	(*ApplicationAttempt)(nil), // 10: weft.platform.ApplicationAttempt
-	nil,                        // 11: weft.platform.LaunchSpec.EnvEntry
+	nil,                        // 11: weft.platform.Resources.NamedEntry
+	nil,                        // 12: weft.platform.LaunchSpec.EnvEntry
 }
 var file_platformpb_types_proto_depIdxs = []int32{
-	11, // 0: weft.platform.LaunchSpec.env:type_name -> weft.platform.LaunchSpec.EnvEntry
-	4,  // 1: weft.platform.LaunchSpec.artifacts:type_name -> weft.platform.Artifact
-	3,  // 2: weft.platform.Container.resources:type_name -> weft.platform.Resources
-	1,  // 3: weft.platform.ContainerExit.reason:type_name -> weft.platform.ContainerExit.Reason
-	5,  // 4: weft.platform.ApplicationSpec.master:type_name -> weft.platform.LaunchSpec
-	3,  // 5: weft.platform.ApplicationSpec.master_resources:type_name -> weft.platform.Resources
-	3,  // 6: weft.platform.ApplicationSpec.largest_container:type_name -> weft.platform.Resources
-	8,  // 7: weft.platform.Application.spec:type_name -> weft.platform.ApplicationSpec
-	2,  // 8: weft.platform.Application.state:type_name -> weft.platform.Application.State
-	0,  // 9: weft.platform.Application.outcome:type_name -> weft.platform.Outcome
-	10, // 10: weft.platform.Application.attempts:type_name -> weft.platform.ApplicationAttempt
-	6,  // 11: weft.platform.ApplicationAttempt.container:type_name -> weft.platform.Container
-	12, // [12:12] is the sub-list for method output_type
-	12, // [12:12] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	11, // 0: weft.platform.Resources.named:type_name -> weft.platform.Resources.NamedEntry
+	12, // 1: weft.platform.LaunchSpec.env:type_name -> weft.platform.LaunchSpec.EnvEntry
+	4,  // 2: weft.platform.LaunchSpec.artifacts:type_name -> weft.platform.Artifact
+	3,  // 3: weft.platform.Container.resources:type_name -> weft.platform.Resources
+	1,  // 4: weft.platform.ContainerExit.reason:type_name -> weft.platform.ContainerExit.Reason
+	5,  // 5: weft.platform.ApplicationSpec.master:type_name -> weft.platform.LaunchSpec
+	3,  // 6: weft.platform.ApplicationSpec.master_resources:type_name -> weft.platform.Resources
+	3,  // 7: weft.platform.ApplicationSpec.largest_container:type_name -> weft.platform.Resources
+	8,  // 8: weft.platform.Application.spec:type_name -> weft.platform.ApplicationSpec
+	2,  // 9: weft.platform.Application.state:type_name -> weft.platform.Application.State
+	0,  // 10: weft.platform.Application.outcome:type_name -> weft.platform.Outcome
+	10, // 11: weft.platform.Application.attempts:type_name -> weft.platform.ApplicationAttempt
+	6,  // 12: weft.platform.ApplicationAttempt.container:type_name -> weft.platform.Container
+	13, // [13:13] is the sub-list for method output_type
+	13, // [13:13] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_platformpb_types_proto_init() }
@@ -1043,7 +1105,7 @@ func file_platformpb_types_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_platformpb_types_proto_rawDesc), len(file_platformpb_types_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   9,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -90,6 +90,10 @@ type Entry struct {
 	//	*Entry_PutNode
 	//	*Entry_RemoveNode
 	//	*Entry_Restore
+	//	*Entry_ChangeQueues
+	//	*Entry_QueueSecret
+	//	*Entry_MoveToQueue
+	//	*Entry_SetPriority
 	Change        isEntry_Change `protobuf_oneof:"change"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -259,6 +263,42 @@ func (x *Entry) GetRestore() *platformpb.Application {
 	return nil
 }
 
+func (x *Entry) GetChangeQueues() *ChangeQueues {
+	if x != nil {
+		if x, ok := x.Change.(*Entry_ChangeQueues); ok {
+			return x.ChangeQueues
+		}
+	}
+	return nil
+}
+
+func (x *Entry) GetQueueSecret() *QueueSecret {
+	if x != nil {
+		if x, ok := x.Change.(*Entry_QueueSecret); ok {
+			return x.QueueSecret
+		}
+	}
+	return nil
+}
+
+func (x *Entry) GetMoveToQueue() string {
+	if x != nil {
+		if x, ok := x.Change.(*Entry_MoveToQueue); ok {
+			return x.MoveToQueue
+		}
+	}
+	return ""
+}
+
+func (x *Entry) GetSetPriority() int32 {
+	if x != nil {
+		if x, ok := x.Change.(*Entry_SetPriority); ok {
+			return x.SetPriority
+		}
+	}
+	return 0
+}
+
 type isEntry_Change interface {
 	isEntry_Change()
 }
@@ -311,6 +351,22 @@ type Entry_Restore struct {
 	Restore *platformpb.Application `protobuf:"bytes,15,opt,name=restore,oneof"`
 }
 
+type Entry_ChangeQueues struct {
+	ChangeQueues *ChangeQueues `protobuf:"bytes,16,opt,name=change_queues,json=changeQueues,oneof"`
+}
+
+type Entry_QueueSecret struct {
+	QueueSecret *QueueSecret `protobuf:"bytes,17,opt,name=queue_secret,json=queueSecret,oneof"`
+}
+
+type Entry_MoveToQueue struct {
+	MoveToQueue string `protobuf:"bytes,18,opt,name=move_to_queue,json=moveToQueue,oneof"`
+}
+
+type Entry_SetPriority struct {
+	SetPriority int32 `protobuf:"varint,19,opt,name=set_priority,json=setPriority,oneof"`
+}
+
 func (*Entry_Begin) isEntry_Change() {}
 
 func (*Entry_Submit) isEntry_Change() {}
@@ -333,6 +389,137 @@ func (*Entry_RemoveNode) isEntry_Change() {}
 
 func (*Entry_Restore) isEntry_Change() {}
 
+func (*Entry_ChangeQueues) isEntry_Change() {}
+
+func (*Entry_QueueSecret) isEntry_Change() {}
+
+func (*Entry_MoveToQueue) isEntry_Change() {}
+
+func (*Entry_SetPriority) isEntry_Change() {}
+
+// Takes effect whole or not at all.
+type ChangeQueues struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Put    []*platformpb.Queue    `protobuf:"bytes,1,rep,name=put" json:"put,omitempty"`
+	Remove []string               `protobuf:"bytes,2,rep,name=remove" json:"remove,omitempty"`
+	// Also removes every queue that is not in put.
+	Replace       bool `protobuf:"varint,3,opt,name=replace" json:"replace,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ChangeQueues) Reset() {
+	*x = ChangeQueues{}
+	mi := &file_statepb_state_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ChangeQueues) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ChangeQueues) ProtoMessage() {}
+
+func (x *ChangeQueues) ProtoReflect() protoreflect.Message {
+	mi := &file_statepb_state_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ChangeQueues.ProtoReflect.Descriptor instead.
+func (*ChangeQueues) Descriptor() ([]byte, []int) {
+	return file_statepb_state_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *ChangeQueues) GetPut() []*platformpb.Queue {
+	if x != nil {
+		return x.Put
+	}
+	return nil
+}
+
+func (x *ChangeQueues) GetRemove() []string {
+	if x != nil {
+		return x.Remove
+	}
+	return nil
+}
+
+func (x *ChangeQueues) GetReplace() bool {
+	if x != nil {
+		return x.Replace
+	}
+	return false
+}
+
+type QueueSecret struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Queue string                 `protobuf:"bytes,1,opt,name=queue" json:"queue,omitempty"`
+	Name  string                 `protobuf:"bytes,2,opt,name=name" json:"name,omitempty"`
+	// Empty removes the secret.
+	Sealed        []byte `protobuf:"bytes,3,opt,name=sealed" json:"sealed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *QueueSecret) Reset() {
+	*x = QueueSecret{}
+	mi := &file_statepb_state_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *QueueSecret) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*QueueSecret) ProtoMessage() {}
+
+func (x *QueueSecret) ProtoReflect() protoreflect.Message {
+	mi := &file_statepb_state_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use QueueSecret.ProtoReflect.Descriptor instead.
+func (*QueueSecret) Descriptor() ([]byte, []int) {
+	return file_statepb_state_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *QueueSecret) GetQueue() string {
+	if x != nil {
+		return x.Queue
+	}
+	return ""
+}
+
+func (x *QueueSecret) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *QueueSecret) GetSealed() []byte {
+	if x != nil {
+		return x.Sealed
+	}
+	return nil
+}
+
 type Submit struct {
 	state protoimpl.MessageState      `protogen:"open.v1"`
 	Spec  *platformpb.ApplicationSpec `protobuf:"bytes,1,opt,name=spec" json:"spec,omitempty"`
@@ -344,7 +531,7 @@ type Submit struct {
 
 func (x *Submit) Reset() {
 	*x = Submit{}
-	mi := &file_statepb_state_proto_msgTypes[2]
+	mi := &file_statepb_state_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -356,7 +543,7 @@ func (x *Submit) String() string {
 func (*Submit) ProtoMessage() {}
 
 func (x *Submit) ProtoReflect() protoreflect.Message {
-	mi := &file_statepb_state_proto_msgTypes[2]
+	mi := &file_statepb_state_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -369,7 +556,7 @@ func (x *Submit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Submit.ProtoReflect.Descriptor instead.
 func (*Submit) Descriptor() ([]byte, []int) {
-	return file_statepb_state_proto_rawDescGZIP(), []int{2}
+	return file_statepb_state_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Submit) GetSpec() *platformpb.ApplicationSpec {
@@ -397,7 +584,7 @@ type EndAttempt struct {
 
 func (x *EndAttempt) Reset() {
 	*x = EndAttempt{}
-	mi := &file_statepb_state_proto_msgTypes[3]
+	mi := &file_statepb_state_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -409,7 +596,7 @@ func (x *EndAttempt) String() string {
 func (*EndAttempt) ProtoMessage() {}
 
 func (x *EndAttempt) ProtoReflect() protoreflect.Message {
-	mi := &file_statepb_state_proto_msgTypes[3]
+	mi := &file_statepb_state_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -422,7 +609,7 @@ func (x *EndAttempt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndAttempt.ProtoReflect.Descriptor instead.
 func (*EndAttempt) Descriptor() ([]byte, []int) {
-	return file_statepb_state_proto_rawDescGZIP(), []int{3}
+	return file_statepb_state_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *EndAttempt) GetAttempt() int32 {
@@ -456,7 +643,7 @@ type Commit struct {
 
 func (x *Commit) Reset() {
 	*x = Commit{}
-	mi := &file_statepb_state_proto_msgTypes[4]
+	mi := &file_statepb_state_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -468,7 +655,7 @@ func (x *Commit) String() string {
 func (*Commit) ProtoMessage() {}
 
 func (x *Commit) ProtoReflect() protoreflect.Message {
-	mi := &file_statepb_state_proto_msgTypes[4]
+	mi := &file_statepb_state_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -481,7 +668,7 @@ func (x *Commit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Commit.ProtoReflect.Descriptor instead.
 func (*Commit) Descriptor() ([]byte, []int) {
-	return file_statepb_state_proto_rawDescGZIP(), []int{4}
+	return file_statepb_state_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Commit) GetAttempt() int32 {
@@ -511,7 +698,7 @@ type Conclude struct {
 
 func (x *Conclude) Reset() {
 	*x = Conclude{}
-	mi := &file_statepb_state_proto_msgTypes[5]
+	mi := &file_statepb_state_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -523,7 +710,7 @@ func (x *Conclude) String() string {
 func (*Conclude) ProtoMessage() {}
 
 func (x *Conclude) ProtoReflect() protoreflect.Message {
-	mi := &file_statepb_state_proto_msgTypes[5]
+	mi := &file_statepb_state_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -536,7 +723,7 @@ func (x *Conclude) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Conclude.ProtoReflect.Descriptor instead.
 func (*Conclude) Descriptor() ([]byte, []int) {
-	return file_statepb_state_proto_rawDescGZIP(), []int{5}
+	return file_statepb_state_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Conclude) GetAttempt() int32 {
@@ -568,14 +755,16 @@ type Node struct {
 	Platform string                 `protobuf:"bytes,3,opt,name=platform" json:"platform,omitempty"`
 	Capacity *platformpb.Resources  `protobuf:"bytes,4,opt,name=capacity" json:"capacity,omitempty"`
 	// Zero unless it is lost.
-	LostUnixMs    int64 `protobuf:"varint,5,opt,name=lost_unix_ms,json=lostUnixMs" json:"lost_unix_ms,omitempty"`
+	LostUnixMs    int64    `protobuf:"varint,5,opt,name=lost_unix_ms,json=lostUnixMs" json:"lost_unix_ms,omitempty"`
+	Rack          string   `protobuf:"bytes,6,opt,name=rack" json:"rack,omitempty"`
+	Labels        []string `protobuf:"bytes,7,rep,name=labels" json:"labels,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Node) Reset() {
 	*x = Node{}
-	mi := &file_statepb_state_proto_msgTypes[6]
+	mi := &file_statepb_state_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -587,7 +776,7 @@ func (x *Node) String() string {
 func (*Node) ProtoMessage() {}
 
 func (x *Node) ProtoReflect() protoreflect.Message {
-	mi := &file_statepb_state_proto_msgTypes[6]
+	mi := &file_statepb_state_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -600,7 +789,7 @@ func (x *Node) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Node.ProtoReflect.Descriptor instead.
 func (*Node) Descriptor() ([]byte, []int) {
-	return file_statepb_state_proto_rawDescGZIP(), []int{6}
+	return file_statepb_state_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Node) GetId() string {
@@ -638,6 +827,20 @@ func (x *Node) GetLostUnixMs() int64 {
 	return 0
 }
 
+func (x *Node) GetRack() string {
+	if x != nil {
+		return x.Rack
+	}
+	return ""
+}
+
+func (x *Node) GetLabels() []string {
+	if x != nil {
+		return x.Labels
+	}
+	return nil
+}
+
 type Snapshot struct {
 	state            protoimpl.MessageState `protogen:"open.v1"`
 	Version          uint32                 `protobuf:"varint,1,opt,name=version" json:"version,omitempty"`
@@ -646,15 +849,17 @@ type Snapshot struct {
 	Submitted int64  `protobuf:"varint,3,opt,name=submitted" json:"submitted,omitempty"`
 	Finished  uint64 `protobuf:"varint,4,opt,name=finished" json:"finished,omitempty"`
 	// The unfinished ones, then the lately finished in the order they finished.
-	Applications  []*platformpb.Application `protobuf:"bytes,5,rep,name=applications" json:"applications,omitempty"`
-	Nodes         []*Node                   `protobuf:"bytes,6,rep,name=nodes" json:"nodes,omitempty"`
+	Applications []*platformpb.Application `protobuf:"bytes,5,rep,name=applications" json:"applications,omitempty"`
+	Nodes        []*Node                   `protobuf:"bytes,6,rep,name=nodes" json:"nodes,omitempty"`
+	// By name. None means the queue of a fresh cluster.
+	Queues        []*platformpb.Queue `protobuf:"bytes,7,rep,name=queues" json:"queues,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Snapshot) Reset() {
 	*x = Snapshot{}
-	mi := &file_statepb_state_proto_msgTypes[7]
+	mi := &file_statepb_state_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -666,7 +871,7 @@ func (x *Snapshot) String() string {
 func (*Snapshot) ProtoMessage() {}
 
 func (x *Snapshot) ProtoReflect() protoreflect.Message {
-	mi := &file_statepb_state_proto_msgTypes[7]
+	mi := &file_statepb_state_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -679,7 +884,7 @@ func (x *Snapshot) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Snapshot.ProtoReflect.Descriptor instead.
 func (*Snapshot) Descriptor() ([]byte, []int) {
-	return file_statepb_state_proto_rawDescGZIP(), []int{7}
+	return file_statepb_state_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Snapshot) GetVersion() uint32 {
@@ -724,6 +929,13 @@ func (x *Snapshot) GetNodes() []*Node {
 	return nil
 }
 
+func (x *Snapshot) GetQueues() []*platformpb.Queue {
+	if x != nil {
+		return x.Queues
+	}
+	return nil
+}
+
 type Backup struct {
 	state          protoimpl.MessageState `protogen:"open.v1"`
 	Version        uint32                 `protobuf:"varint,1,opt,name=version" json:"version,omitempty"`
@@ -736,7 +948,7 @@ type Backup struct {
 
 func (x *Backup) Reset() {
 	*x = Backup{}
-	mi := &file_statepb_state_proto_msgTypes[8]
+	mi := &file_statepb_state_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -748,7 +960,7 @@ func (x *Backup) String() string {
 func (*Backup) ProtoMessage() {}
 
 func (x *Backup) ProtoReflect() protoreflect.Message {
-	mi := &file_statepb_state_proto_msgTypes[8]
+	mi := &file_statepb_state_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -761,7 +973,7 @@ func (x *Backup) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Backup.ProtoReflect.Descriptor instead.
 func (*Backup) Descriptor() ([]byte, []int) {
-	return file_statepb_state_proto_rawDescGZIP(), []int{8}
+	return file_statepb_state_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Backup) GetVersion() uint32 {
@@ -802,7 +1014,7 @@ type HistoryRecord struct {
 
 func (x *HistoryRecord) Reset() {
 	*x = HistoryRecord{}
-	mi := &file_statepb_state_proto_msgTypes[9]
+	mi := &file_statepb_state_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -814,7 +1026,7 @@ func (x *HistoryRecord) String() string {
 func (*HistoryRecord) ProtoMessage() {}
 
 func (x *HistoryRecord) ProtoReflect() protoreflect.Message {
-	mi := &file_statepb_state_proto_msgTypes[9]
+	mi := &file_statepb_state_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -827,7 +1039,7 @@ func (x *HistoryRecord) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HistoryRecord.ProtoReflect.Descriptor instead.
 func (*HistoryRecord) Descriptor() ([]byte, []int) {
-	return file_statepb_state_proto_rawDescGZIP(), []int{9}
+	return file_statepb_state_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *HistoryRecord) GetVersion() uint32 {
@@ -849,9 +1061,9 @@ var File_statepb_state_proto protoreflect.FileDescriptor
 const file_statepb_state_proto_rawDesc = "" +
 	"\n" +
 	"\x13statepb/state.proto\x12\n" +
-	"weft.state\x1a\x16platformpb/types.proto\"%\n" +
+	"weft.state\x1a\x16platformpb/queue.proto\x1a\x16platformpb/types.proto\"%\n" +
 	"\tVersioned\x12\x18\n" +
-	"\aversion\x18\x01 \x01(\rR\aversion\"\xfd\x04\n" +
+	"\aversion\x18\x01 \x01(\rR\aversion\"\xc7\x06\n" +
 	"\x05Entry\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\rR\aversion\x12\x12\n" +
 	"\x04term\x18\x02 \x01(\x04R\x04term\x12\x17\n" +
@@ -870,8 +1082,20 @@ const file_statepb_state_proto_rawDesc = "" +
 	"\bput_node\x18\r \x01(\v2\x10.weft.state.NodeH\x00R\aputNode\x12!\n" +
 	"\vremove_node\x18\x0e \x01(\tH\x00R\n" +
 	"removeNode\x126\n" +
-	"\arestore\x18\x0f \x01(\v2\x1a.weft.platform.ApplicationH\x00R\arestoreB\b\n" +
-	"\x06change\"a\n" +
+	"\arestore\x18\x0f \x01(\v2\x1a.weft.platform.ApplicationH\x00R\arestore\x12?\n" +
+	"\rchange_queues\x18\x10 \x01(\v2\x18.weft.state.ChangeQueuesH\x00R\fchangeQueues\x12<\n" +
+	"\fqueue_secret\x18\x11 \x01(\v2\x17.weft.state.QueueSecretH\x00R\vqueueSecret\x12$\n" +
+	"\rmove_to_queue\x18\x12 \x01(\tH\x00R\vmoveToQueue\x12#\n" +
+	"\fset_priority\x18\x13 \x01(\x05H\x00R\vsetPriorityB\b\n" +
+	"\x06change\"h\n" +
+	"\fChangeQueues\x12&\n" +
+	"\x03put\x18\x01 \x03(\v2\x14.weft.platform.QueueR\x03put\x12\x16\n" +
+	"\x06remove\x18\x02 \x03(\tR\x06remove\x12\x18\n" +
+	"\areplace\x18\x03 \x01(\bR\areplace\"O\n" +
+	"\vQueueSecret\x12\x14\n" +
+	"\x05queue\x18\x01 \x01(\tR\x05queue\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12\x16\n" +
+	"\x06sealed\x18\x03 \x01(\fR\x06sealed\"a\n" +
 	"\x06Submit\x122\n" +
 	"\x04spec\x18\x01 \x01(\v2\x1e.weft.platform.ApplicationSpecR\x04spec\x12#\n" +
 	"\rfinished_seen\x18\x02 \x01(\x04R\ffinishedSeen\"\\\n" +
@@ -886,21 +1110,24 @@ const file_statepb_state_proto_rawDesc = "" +
 	"\bConclude\x12\x18\n" +
 	"\aattempt\x18\x01 \x01(\x05R\aattempt\x120\n" +
 	"\aoutcome\x18\x02 \x01(\x0e2\x16.weft.platform.OutcomeR\aoutcome\x12 \n" +
-	"\vdiagnostics\x18\x03 \x01(\tR\vdiagnostics\"\x9c\x01\n" +
+	"\vdiagnostics\x18\x03 \x01(\tR\vdiagnostics\"\xc8\x01\n" +
 	"\x04Node\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x12\x1a\n" +
 	"\bplatform\x18\x03 \x01(\tR\bplatform\x124\n" +
 	"\bcapacity\x18\x04 \x01(\v2\x18.weft.platform.ResourcesR\bcapacity\x12 \n" +
 	"\flost_unix_ms\x18\x05 \x01(\x03R\n" +
-	"lostUnixMs\"\xf3\x01\n" +
+	"lostUnixMs\x12\x12\n" +
+	"\x04rack\x18\x06 \x01(\tR\x04rack\x12\x16\n" +
+	"\x06labels\x18\a \x03(\tR\x06labels\"\xa1\x02\n" +
 	"\bSnapshot\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\rR\aversion\x12+\n" +
 	"\x11cluster_timestamp\x18\x02 \x01(\x03R\x10clusterTimestamp\x12\x1c\n" +
 	"\tsubmitted\x18\x03 \x01(\x03R\tsubmitted\x12\x1a\n" +
 	"\bfinished\x18\x04 \x01(\x04R\bfinished\x12>\n" +
 	"\fapplications\x18\x05 \x03(\v2\x1a.weft.platform.ApplicationR\fapplications\x12&\n" +
-	"\x05nodes\x18\x06 \x03(\v2\x10.weft.state.NodeR\x05nodes\"\x80\x01\n" +
+	"\x05nodes\x18\x06 \x03(\v2\x10.weft.state.NodeR\x05nodes\x12,\n" +
+	"\x06queues\x18\a \x03(\v2\x14.weft.platform.QueueR\x06queues\"\x80\x01\n" +
 	"\x06Backup\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\rR\aversion\x12\x1a\n" +
 	"\bsnapshot\x18\x02 \x01(\fR\bsnapshot\x12'\n" +
@@ -922,44 +1149,51 @@ func file_statepb_state_proto_rawDescGZIP() []byte {
 	return file_statepb_state_proto_rawDescData
 }
 
-var file_statepb_state_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_statepb_state_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_statepb_state_proto_goTypes = []any{
 	(*Versioned)(nil),                  // 0: weft.state.Versioned
 	(*Entry)(nil),                      // 1: weft.state.Entry
-	(*Submit)(nil),                     // 2: weft.state.Submit
-	(*EndAttempt)(nil),                 // 3: weft.state.EndAttempt
-	(*Commit)(nil),                     // 4: weft.state.Commit
-	(*Conclude)(nil),                   // 5: weft.state.Conclude
-	(*Node)(nil),                       // 6: weft.state.Node
-	(*Snapshot)(nil),                   // 7: weft.state.Snapshot
-	(*Backup)(nil),                     // 8: weft.state.Backup
-	(*HistoryRecord)(nil),              // 9: weft.state.HistoryRecord
-	(*platformpb.Container)(nil),       // 10: weft.platform.Container
-	(*platformpb.Application)(nil),     // 11: weft.platform.Application
-	(*platformpb.ApplicationSpec)(nil), // 12: weft.platform.ApplicationSpec
-	(platformpb.Outcome)(0),            // 13: weft.platform.Outcome
-	(*platformpb.Resources)(nil),       // 14: weft.platform.Resources
+	(*ChangeQueues)(nil),               // 2: weft.state.ChangeQueues
+	(*QueueSecret)(nil),                // 3: weft.state.QueueSecret
+	(*Submit)(nil),                     // 4: weft.state.Submit
+	(*EndAttempt)(nil),                 // 5: weft.state.EndAttempt
+	(*Commit)(nil),                     // 6: weft.state.Commit
+	(*Conclude)(nil),                   // 7: weft.state.Conclude
+	(*Node)(nil),                       // 8: weft.state.Node
+	(*Snapshot)(nil),                   // 9: weft.state.Snapshot
+	(*Backup)(nil),                     // 10: weft.state.Backup
+	(*HistoryRecord)(nil),              // 11: weft.state.HistoryRecord
+	(*platformpb.Container)(nil),       // 12: weft.platform.Container
+	(*platformpb.Application)(nil),     // 13: weft.platform.Application
+	(*platformpb.Queue)(nil),           // 14: weft.platform.Queue
+	(*platformpb.ApplicationSpec)(nil), // 15: weft.platform.ApplicationSpec
+	(platformpb.Outcome)(0),            // 16: weft.platform.Outcome
+	(*platformpb.Resources)(nil),       // 17: weft.platform.Resources
 }
 var file_statepb_state_proto_depIdxs = []int32{
-	2,  // 0: weft.state.Entry.submit:type_name -> weft.state.Submit
-	10, // 1: weft.state.Entry.start_attempt:type_name -> weft.platform.Container
-	3,  // 2: weft.state.Entry.end_attempt:type_name -> weft.state.EndAttempt
-	4,  // 3: weft.state.Entry.commit:type_name -> weft.state.Commit
-	5,  // 4: weft.state.Entry.conclude:type_name -> weft.state.Conclude
-	11, // 5: weft.state.Entry.finish:type_name -> weft.platform.Application
-	6,  // 6: weft.state.Entry.put_node:type_name -> weft.state.Node
-	11, // 7: weft.state.Entry.restore:type_name -> weft.platform.Application
-	12, // 8: weft.state.Submit.spec:type_name -> weft.platform.ApplicationSpec
-	13, // 9: weft.state.Conclude.outcome:type_name -> weft.platform.Outcome
-	14, // 10: weft.state.Node.capacity:type_name -> weft.platform.Resources
-	11, // 11: weft.state.Snapshot.applications:type_name -> weft.platform.Application
-	6,  // 12: weft.state.Snapshot.nodes:type_name -> weft.state.Node
-	11, // 13: weft.state.HistoryRecord.application:type_name -> weft.platform.Application
-	14, // [14:14] is the sub-list for method output_type
-	14, // [14:14] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	4,  // 0: weft.state.Entry.submit:type_name -> weft.state.Submit
+	12, // 1: weft.state.Entry.start_attempt:type_name -> weft.platform.Container
+	5,  // 2: weft.state.Entry.end_attempt:type_name -> weft.state.EndAttempt
+	6,  // 3: weft.state.Entry.commit:type_name -> weft.state.Commit
+	7,  // 4: weft.state.Entry.conclude:type_name -> weft.state.Conclude
+	13, // 5: weft.state.Entry.finish:type_name -> weft.platform.Application
+	8,  // 6: weft.state.Entry.put_node:type_name -> weft.state.Node
+	13, // 7: weft.state.Entry.restore:type_name -> weft.platform.Application
+	2,  // 8: weft.state.Entry.change_queues:type_name -> weft.state.ChangeQueues
+	3,  // 9: weft.state.Entry.queue_secret:type_name -> weft.state.QueueSecret
+	14, // 10: weft.state.ChangeQueues.put:type_name -> weft.platform.Queue
+	15, // 11: weft.state.Submit.spec:type_name -> weft.platform.ApplicationSpec
+	16, // 12: weft.state.Conclude.outcome:type_name -> weft.platform.Outcome
+	17, // 13: weft.state.Node.capacity:type_name -> weft.platform.Resources
+	13, // 14: weft.state.Snapshot.applications:type_name -> weft.platform.Application
+	8,  // 15: weft.state.Snapshot.nodes:type_name -> weft.state.Node
+	14, // 16: weft.state.Snapshot.queues:type_name -> weft.platform.Queue
+	13, // 17: weft.state.HistoryRecord.application:type_name -> weft.platform.Application
+	18, // [18:18] is the sub-list for method output_type
+	18, // [18:18] is the sub-list for method input_type
+	18, // [18:18] is the sub-list for extension type_name
+	18, // [18:18] is the sub-list for extension extendee
+	0,  // [0:18] is the sub-list for field type_name
 }
 
 func init() { file_statepb_state_proto_init() }
@@ -979,6 +1213,10 @@ func file_statepb_state_proto_init() {
 		(*Entry_PutNode)(nil),
 		(*Entry_RemoveNode)(nil),
 		(*Entry_Restore)(nil),
+		(*Entry_ChangeQueues)(nil),
+		(*Entry_QueueSecret)(nil),
+		(*Entry_MoveToQueue)(nil),
+		(*Entry_SetPriority)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -986,7 +1224,7 @@ func file_statepb_state_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_statepb_state_proto_rawDesc), len(file_statepb_state_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   10,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -16,6 +16,8 @@ package scheduler
 import (
 	"maps"
 	"slices"
+
+	"github.com/weftmr/weft/rm/queues"
 )
 
 // Scheduler is not safe for concurrent use.
@@ -48,6 +50,7 @@ type Scheduler struct {
 	// coordinators is what is held by AppMasters that expect to ask for more.
 	coordinators Resources
 
+	tree    queues.Tree
 	actions []Action
 }
 

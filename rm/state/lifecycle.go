@@ -73,6 +73,10 @@ func (m *Machine) advance(entry *statepb.Entry) Result {
 		err = commit(app, change.Commit)
 	case *statepb.Entry_Conclude:
 		err = conclude(app, change.Conclude, entry.UnixMs)
+	case *statepb.Entry_MoveToQueue:
+		err = m.move(app, change.MoveToQueue)
+	case *statepb.Entry_SetPriority:
+		err = setPriority(app, change.SetPriority)
 	case *statepb.Entry_Finish:
 		return m.finish(before, change.Finish)
 	}

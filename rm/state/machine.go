@@ -1,6 +1,6 @@
 // Package state is the ResourceManager's replicated state machine: the
-// applications with their attempts, keys, claims and commit decisions, and the
-// roster of nodes.
+// applications with their attempts, keys, claims and commit decisions, the
+// queues and the roster of nodes.
 //
 // Applying an entry reads no clock and depends on no map's order. A stored
 // message is never changed, only replaced, so readers may keep what they get.
@@ -17,6 +17,7 @@ import (
 
 	"github.com/weftmr/weft/api/platformpb"
 	"github.com/weftmr/weft/api/statepb"
+	"github.com/weftmr/weft/rm/queues"
 )
 
 // recentLimit is how many finished applications stay here as well as in history.
@@ -38,6 +39,7 @@ type Machine struct {
 	keys      map[Key][]string
 	claims    claims
 	nodes     map[string]*statepb.Node
+	queues    queues.Tree
 }
 
 // Result is what applying an entry gives.
@@ -108,6 +110,10 @@ func (m *Machine) apply(entry *statepb.Entry, term uint64) Result {
 		m.nodes[change.PutNode.Id] = change.PutNode
 	case *statepb.Entry_RemoveNode:
 		delete(m.nodes, change.RemoveNode)
+	case *statepb.Entry_ChangeQueues:
+		return Result{Err: m.changeQueues(change.ChangeQueues)}
+	case *statepb.Entry_QueueSecret:
+		return Result{Err: m.setQueueSecret(change.QueueSecret)}
 	default:
 		return m.advance(entry)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/weftmr/weft/api/platformpb"
 	"github.com/weftmr/weft/api/statepb"
+	"github.com/weftmr/weft/rm/queues"
 )
 
 // Export returns the whole state.
@@ -21,6 +22,7 @@ func (m *Machine) Export() (*statepb.Snapshot, error) {
 		Submitted:        m.submitted,
 		Finished:         m.finished,
 		Nodes:            m.sortedNodes(),
+		Queues:           m.queues,
 	}
 	for _, app := range m.sortedApplications() {
 		if app.State != platformpb.Application_FINISHED {
@@ -62,6 +64,7 @@ func (m *Machine) load(image *statepb.Snapshot) {
 	m.apps, m.recent = map[string]*platformpb.Application{}, nil
 	m.keys, m.claims = map[Key][]string{}, nil
 	m.nodes = map[string]*statepb.Node{}
+	m.queues = queues.OrFresh(image.Queues)
 	for _, app := range image.Applications {
 		m.add(app)
 	}

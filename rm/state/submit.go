@@ -9,6 +9,7 @@ import (
 	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/api/platformpb"
 	"github.com/weftmr/weft/api/statepb"
+	"github.com/weftmr/weft/rm/queues"
 )
 
 // Key groups the applications that a submission might attach to.
@@ -73,7 +74,8 @@ func (m *Machine) submit(submit *statepb.Submit, now int64) Result {
 	if _, keyed := KeyOf(spec); keyed && m.finished-submit.FinishedSeen > uint64(len(m.recent)) {
 		return Result{Err: ErrStale}
 	}
-	if err := m.claims.check(spec.Claims); err != nil {
+	spec.Queue = queues.Canonical(spec.Queue)
+	if err := cmp.Or(m.queues.CheckLeaf(spec.Queue), m.claims.check(spec.Claims)); err != nil {
 		return Result{Err: err}
 	}
 	m.submitted++
@@ -91,7 +93,7 @@ func (m *Machine) restore(app *platformpb.Application, now int64) Result {
 	if known := m.apps[app.Id]; known != nil {
 		return Result{Application: known, Attached: true}
 	}
-	if err := m.claims.check(app.Spec.GetClaims()); err != nil {
+	if err := cmp.Or(m.queues.CheckLeaf(app.Spec.GetQueue()), m.claims.check(app.Spec.GetClaims())); err != nil {
 		return Result{Err: fmt.Errorf("%s: %w", app.Id, err)}
 	}
 	if app.Outcome == platformpb.Outcome_UNDECIDED {
