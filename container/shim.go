@@ -77,7 +77,7 @@ type shim struct {
 	overLimit int
 	// stoppedFor counts, by process, the latest checks in a row that found it stopped.
 	stoppedFor map[int]int
-	exit      Exit
+	exit       Exit
 }
 
 func (s *shim) run() error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"time"
 
@@ -13,26 +14,49 @@ import (
 	"github.com/weftmr/weft/mrruntime/commit"
 )
 
-// A decided commit is tried this often before it is left to a successor.
+// Each half of the commit is tried this often before it is left to a successor.
 const (
-	completeTries = 4
-	completePause = 100 * time.Millisecond
+	commitTries = 4
+	commitPause = 100 * time.Millisecond
 )
 
 func (d *driver) prepareCommit(ctx context.Context) error {
-	list, err := commit.Prepare(ctx, commit.Request{
+	request := commit.Request{
 		JobID:     d.Job.Job(),
 		Master:    d.Master,
 		Output:    d.Spec.Output,
 		Overwrite: d.Spec.Overwrite,
 		Files:     d.history.Files(),
 		Scratch:   d.scratchDirs(),
-	})
-	if err != nil {
-		return d.fail(ctx, fmt.Errorf("every task succeeded, but the output cannot be committed: %w", err))
 	}
-	d.record(&mrpb.Record{Body: &mrpb.Record_CommitPrepared{CommitPrepared: list}})
-	return nil
+	return d.persist(ctx, func() error {
+		list, err := commit.Prepare(ctx, request)
+		if err != nil {
+			return fmt.Errorf("every task succeeded, but %w", err)
+		}
+		d.record(&mrpb.Record{Body: &mrpb.Record_CommitPrepared{CommitPrepared: list}})
+		return nil
+	})
+}
+
+// persist rides out a storage that is briefly out of order. Only an error that
+// no later try could cure fails the job.
+func (d *driver) persist(ctx context.Context, step func() error) error {
+	for try := 1; ; try++ {
+		err := step()
+		if errors.Is(err, commit.ErrImpossible) {
+			return d.fail(ctx, err)
+		}
+		if err == nil || try == commitTries {
+			return err
+		}
+		slog.Warn("the commit will be tried again", "error", err)
+		select {
+		case <-time.After(commitPause << try):
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
 }
 
 // scratchDirs includes those of the failed jobs that this one carried on from.
@@ -66,14 +90,5 @@ func (d *driver) commit(ctx context.Context) error {
 		return err
 	}
 	ctx = context.WithoutCancel(ctx) // it is too late to stop
-	for try := 1; ; try++ {
-		err := commit.Complete(ctx, list, decision)
-		if errors.Is(err, commit.ErrImpossible) {
-			return d.fail(ctx, err)
-		}
-		if err == nil || try == completeTries {
-			return err
-		}
-		time.Sleep(completePause << try)
-	}
+	return d.persist(ctx, func() error { return commit.Complete(ctx, list, decision) })
 }

@@ -7,7 +7,9 @@
 package commit
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -29,15 +31,14 @@ const SuccessFile = "_SUCCESS"
 
 const formatVersion = 1
 
-// ErrImpossible is matched by the errors of Complete that trying again would
-// not cure.
+// ErrImpossible is matched by the errors of Prepare and Complete that trying
+// again would not cure.
 var ErrImpossible = errors.New("the output cannot be committed")
 
 // Request describes a job whose tasks have all succeeded.
 type Request struct {
 	JobID string
-	// Master is the AppMaster's attempt. Each has its own staging, so a
-	// superseded one cannot disturb the commit of another.
+	// Master is the AppMaster's attempt.
 	Master    int32
 	Output    string
 	Overwrite bool
@@ -47,20 +48,24 @@ type Request struct {
 	Scratch []string
 }
 
-// Prepare returns an encoded mrpb.CommitList.
+// Prepare returns an encoded mrpb.CommitList. After an error that does not match
+// ErrImpossible it may be called again.
 func Prepare(ctx context.Context, request Request) ([]byte, error) {
 	fsys, err := storage.For(request.Output)
-	if err != nil {
-		return nil, err
+	if err := cmp.Or(err, checkPaths(request.Output, request.Files)); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrImpossible, err)
 	}
-	return prepare(ctx, fsys, request)
+	list, err := prepare(ctx, fsys, request)
+	if errors.Is(err, ErrExists) || isPermanent(err) {
+		return nil, fmt.Errorf("%w: %w", ErrImpossible, err)
+	}
+	return list, err
 }
 
 func prepare(ctx context.Context, fsys storage.FS, request Request) ([]byte, error) {
-	if err := checkPaths(request.Output, request.Files); err != nil {
-		return nil, err
-	}
-	staging := storage.Staging{Root: request.Output, Owner: fmt.Sprintf("%s/commit_%d", request.JobID, request.Master)}
+	// Each try has its own staging, so neither a superseded AppMaster nor what a
+	// failed try left can disturb it.
+	staging := storage.Staging{Root: request.Output, Owner: fmt.Sprintf("%s/commit_%d_%s", request.JobID, request.Master, rand.Text())}
 	success, err := stageMarker(ctx, fsys, staging)
 	if err != nil {
 		return nil, err
