@@ -5,12 +5,14 @@
 package harness
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -32,6 +34,15 @@ func Main(m *testing.M) {
 	}
 	defer os.RemoveAll(binDir)
 	m.Run()
+}
+
+// MainWaiting is Main for tests that mostly wait for timeouts, so that more of
+// them can run at once than there are cores. The -parallel flag still decides.
+func MainWaiting(m *testing.M, parallel int) {
+	if err := flag.Set("test.parallel", strconv.Itoa(parallel)); err != nil {
+		panic(err)
+	}
+	Main(m)
 }
 
 // Eventually waits until the condition holds.

@@ -18,6 +18,8 @@ import (
 type Process struct {
 	PID  int
 	Args []string
+	// Dir is its working directory.
+	Dir string
 	// ContainerID and NodeID are set inside a container.
 	ContainerID, NodeID string
 }
@@ -55,7 +57,7 @@ func (s *Sandbox) Processes() []Process {
 		if !slices.ContainsFunc(append(args, dir), func(path string) bool { return storage.Within(path, s.Dir) }) {
 			continue
 		}
-		process := Process{PID: pid, Args: args}
+		process := Process{PID: pid, Args: args, Dir: dir}
 		for _, pair := range procStrings(pid, "environ") {
 			switch name, value, _ := strings.Cut(pair, "="); name {
 			case "WEFT_CONTAINER_ID":
@@ -73,6 +75,13 @@ func (s *Sandbox) Processes() []Process {
 func (s *Sandbox) InRole(role string) []Process {
 	s.t.Helper()
 	return slices.DeleteFunc(s.Processes(), func(p Process) bool { return p.Role() != role })
+}
+
+// Under lists the sandbox's processes that work below a directory. For
+// a NodeManager's directory, those are its containers' and their shims.
+func (s *Sandbox) Under(dir string) []Process {
+	s.t.Helper()
+	return slices.DeleteFunc(s.Processes(), func(p Process) bool { return p.Dir == dir || !storage.Within(p.Dir, dir) })
 }
 
 // WantNoProcesses waits for every process of the sandbox to end. Any that stay
