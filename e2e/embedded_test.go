@@ -16,7 +16,7 @@ import (
 func TestTheReadmesCommandAndItsHistory(t *testing.T) {
 	t.Parallel()
 	box := harness.New(t)
-	readme := readFile(t, filepath.Join(harness.Checkout(t), "docs/cli.md"))
+	readme := readFile(t, filepath.Join(harness.Checkout(t), "README.md"))
 	box.Write("README.md", readme)
 
 	run := box.Run("run", "wordcount", "-i", "README.md", "-o", "out")
