@@ -18,6 +18,7 @@ import (
 	"github.com/weftmr/weft/api/platformpb"
 	"github.com/weftmr/weft/appmaster/driver"
 	"github.com/weftmr/weft/appmaster/taskhost"
+	"github.com/weftmr/weft/internal/storage"
 )
 
 // Main runs the job of the container that it is in. It returns nil once the job
@@ -34,7 +35,7 @@ func Main(ctx context.Context) error {
 	}
 	defer client.Close()
 
-	err = runJob(ctx, env, client)
+	err = runJob(storage.WithAccess(ctx, storage.ContainerAccess()), env, client)
 	var failed *driver.JobError
 	switch {
 	case err == nil:

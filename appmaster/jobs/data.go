@@ -36,7 +36,7 @@ func (s *Service) resolveData(ctx context.Context, spec *mrpb.JobSpec, resume st
 			return data, err
 		}
 	}
-	if spec.Output, err = s.paths.output(ctx, spec.Output); err != nil {
+	if spec.Output, err = s.paths.output(spec.Output); err != nil {
 		return data, err
 	}
 	data.claims = []string{spec.Output}
@@ -72,7 +72,7 @@ func (s *Service) listInputs(ctx context.Context, spec *mrpb.JobSpec) (bytes int
 		return 0, nil, api.CodeInvalid.Errorf("%v", err)
 	}
 	for _, file := range files {
-		target, err := s.paths.resolve(ctx, "input", file.Path)
+		target, err := s.paths.resolve("input", file.Path)
 		if err != nil {
 			return 0, nil, err
 		}

@@ -63,7 +63,7 @@ func (f Finalizer) Expire(ctx context.Context, app *platformpb.Application) erro
 
 func (f Finalizer) removeScratch(ctx context.Context, app *platformpb.Application) error {
 	dir := storage.Join(scratchRoot(f.Store), appID(app).Job())
-	fsys, err := storage.For(dir)
+	fsys, err := storage.For(ctx, dir)
 	if err != nil {
 		return err
 	}

@@ -27,11 +27,11 @@ type pathRules struct {
 	shared, private []string
 }
 
-func newPathRules(ctx context.Context, config Config) (*pathRules, error) {
+func newPathRules(config Config) (*pathRules, error) {
 	var problems []error
 	canonicalAll := func(dirs ...string) (resolved []string) {
 		for _, dir := range dirs {
-			dir, err := canonical(ctx, dir)
+			dir, err := storage.Canonical(dir)
 			resolved, problems = append(resolved, dir), append(problems, err)
 		}
 		return resolved
@@ -47,15 +47,8 @@ func newPathRules(ctx context.Context, config Config) (*pathRules, error) {
 	return rules, nil
 }
 
-func canonical(ctx context.Context, name string) (string, error) {
-	fsys, err := storage.For(name)
-	if err != nil {
-		return "", err
-	}
-	return fsys.Canonical(ctx, name)
-}
-
-// check refuses a canonical path that no job may name. subject is how the user named it.
+// check refuses a canonical path that no job may name. subject is how the user
+// named it. On S3 and HDFS a job's own credentials decide what else it reaches.
 func (r *pathRules) check(subject, name string) error {
 	inData := storage.Within(name, r.data)
 	for _, dir := range r.private {
@@ -65,7 +58,7 @@ func (r *pathRules) check(subject, name string) error {
 		}
 	}
 	switch {
-	case inData || slices.ContainsFunc(r.shared, func(root string) bool { return storage.Within(name, root) }):
+	case r.isOffered(name) || storage.IsRemote(name):
 		return nil
 	case len(r.shared) == 0:
 		return api.CodeForbiddenPath.Errorf("%s is a plain path, and this cluster's nodes share no directory: use a weft:/// path", subject)
@@ -74,14 +67,19 @@ func (r *pathRules) check(subject, name string) error {
 		subject, strings.Join(r.shared, ", "))
 }
 
+// isOffered reports whether a canonical path is in the data area or a shared root.
+func (r *pathRules) isOffered(name string) bool {
+	return storage.Within(name, r.data) || slices.ContainsFunc(r.shared, func(root string) bool { return storage.Within(name, root) })
+}
+
 // resolve returns the canonical form of a path that a job may name.
-func (r *pathRules) resolve(ctx context.Context, role, name string) (string, error) {
-	resolved, err := canonical(ctx, name)
+func (r *pathRules) resolve(role, name string) (string, error) {
+	resolved, err := storage.Canonical(name)
 	if err != nil {
 		return "", pathError(role, name, err)
 	}
 	subject := role + " " + name
-	if resolved != path.Clean(name) {
+	if !storage.IsRemote(name) && resolved != path.Clean(name) {
 		subject += ", which leads to " + resolved + ","
 	}
 	return resolved, r.check(subject, resolved)
@@ -91,6 +89,9 @@ func pathError(role, name string, err error) error {
 	code := api.CodeInvalid
 	if role == "input" && errors.Is(err, fs.ErrNotExist) {
 		code = api.CodeMissingInput
+	}
+	if storage.IsRemote(name) && errors.Is(err, fs.ErrInvalid) {
+		return code.Errorf("%s: %v", role, err) // the name may hold a key
 	}
 	if inner, ok := errors.AsType[*fs.PathError](err); ok && inner.Path == name {
 		err = inner.Err
@@ -113,12 +114,12 @@ func expand(role, name, dir string) (string, error) {
 }
 
 // output returns the canonical output directory.
-func (r *pathRules) output(ctx context.Context, given string) (string, error) {
+func (r *pathRules) output(given string) (string, error) {
 	name, err := expand("output", given, r.data)
 	if err != nil {
 		return "", err
 	}
-	if name, err = r.resolve(ctx, "output", name); err != nil {
+	if name, err = r.resolve("output", name); err != nil {
 		return "", err
 	}
 	for _, dir := range r.private {
@@ -137,7 +138,7 @@ func (r *pathRules) input(ctx context.Context, given string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	fsys, err := storage.For(name)
+	fsys, err := storage.For(ctx, name)
 	if err != nil {
 		return "", api.CodeInvalid.Errorf("input %v", err)
 	}
@@ -145,10 +146,10 @@ func (r *pathRules) input(ctx context.Context, given string) (string, error) {
 	if err != nil && api.MayBeGlob(given) {
 		glob, _ := expand("input", given, api.EscapeGlob(r.data))
 		dir, pattern := doublestar.SplitPattern(glob)
-		dir, err := r.resolve(ctx, "input", dir)
+		dir, err := r.resolve("input", dir)
 		return storage.Join(api.EscapeGlob(dir), pattern), err
 	}
-	resolved, refusal := r.resolve(ctx, "input", name)
+	resolved, refusal := r.resolve("input", name)
 	if refusal != nil || err != nil || file.IsDir {
 		return resolved, refusal
 	}
@@ -158,7 +159,7 @@ func (r *pathRules) input(ctx context.Context, given string) (string, error) {
 	}
 	reader.Close()
 	dir, base := path.Split(name)
-	if dir, err = fsys.Canonical(ctx, dir); err != nil {
+	if dir, err = storage.Canonical(dir); err != nil {
 		return "", pathError("input", name, err)
 	}
 	link := storage.Join(dir, base)

@@ -24,6 +24,8 @@ const Type = "MAPREDUCE"
 type Builtin struct {
 	Name       string
 	NeedsInput bool
+	// Check, if set, says why the job cannot run with these settings.
+	Check func(conf map[string]string) error
 }
 
 // Config describes a Service. RM, Store and Logs are required.
@@ -60,7 +62,7 @@ func New(ctx context.Context, config Config) (*Service, error) {
 	if err := config.SiteConf.Check(); err != nil {
 		return nil, fmt.Errorf("the site's settings: %w", err)
 	}
-	paths, err := newPathRules(ctx, config)
+	paths, err := newPathRules(config)
 	if err != nil {
 		return nil, err
 	}

@@ -20,7 +20,7 @@ const (
 
 // Output describes a job's output directory, with up to this many first lines.
 func Output(ctx context.Context, dir string, lines int) (*api.Output, error) {
-	fsys, err := storage.For(dir)
+	fsys, err := storage.For(ctx, dir)
 	if err != nil {
 		return nil, err
 	}

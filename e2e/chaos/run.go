@@ -94,7 +94,7 @@ func Run(t *testing.T, options Options) (landed []string) {
 // wantOutput allows nothing but the parts and _SUCCESS.
 func wantOutput(t *testing.T, output, want string) {
 	t.Helper()
-	fsys, err := storage.For(output)
+	fsys, err := storage.For(storage.WithAccess(t.Context(), storage.OwnAccess()), output)
 	must(t, err)
 	files, err := fsys.List(t.Context(), output)
 	must(t, err)

@@ -78,7 +78,7 @@ func (h Home) beginRun(ctx context.Context, output string) (run, io.Closer, erro
 	}
 	defer unlock.Close()
 	// Any other path claims nothing: it is in the store, or submission will refuse it.
-	output, _ = storage.Local{}.Canonical(ctx, output)
+	output, _ = storage.Canonical(output)
 	others, err := h.runs()
 	if err != nil {
 		return run{}, nil, err

@@ -17,6 +17,18 @@ func ReadFile(ctx context.Context, fsys FS, path string) ([]byte, error) {
 	return content, err
 }
 
+func stageAll(ctx context.Context, fsys FS, staging Staging, name string, content io.Reader) (Staged, error) {
+	writer, err := fsys.Stage(ctx, staging, name)
+	if err != nil {
+		return Staged{}, err
+	}
+	defer writer.Close()
+	if _, err := io.Copy(writer, content); err != nil {
+		return Staged{}, err
+	}
+	return writer.Finish()
+}
+
 // Stream reads an open file in order.
 type Stream struct {
 	*io.SectionReader

@@ -13,8 +13,8 @@ import (
 // Local is a mounted file system. Publishing needs hard links.
 type Local struct{}
 
-// Canonical resolves the links in the part of the path that exists.
-func (l Local) Canonical(ctx context.Context, path string) (string, error) {
+// resolveLinks follows those in the part of the path that exists.
+func resolveLinks(path string) (string, error) {
 	if !filepath.IsAbs(path) {
 		return "", fmt.Errorf("%s is not an absolute path", path)
 	}
@@ -26,7 +26,7 @@ func (l Local) Canonical(ctx context.Context, path string) (string, error) {
 	if target, err := os.Readlink(path); err == nil {
 		return "", fmt.Errorf("%s is a link to %s: %w", path, target, fs.ErrNotExist)
 	}
-	parent, err := l.Canonical(ctx, filepath.Dir(path))
+	parent, err := resolveLinks(filepath.Dir(path))
 	return filepath.Join(parent, filepath.Base(path)), err
 }
 

@@ -1,9 +1,11 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -15,14 +17,10 @@ import (
 // Enough to keep the disk busy, so that the final sync is short.
 const writebackBytes = 8 << 20
 
-func (s Staging) dir() string { return filepath.Join(s.Root, StagingDir, s.Owner) }
-
-func (s Staging) retiredDir() string { return filepath.Join(s.dir(), "retired") }
-
 // Stage implements FS.
 func (Local) Stage(_ context.Context, staging Staging, name string) (Writer, error) {
-	if !filepath.IsLocal(name) {
-		return nil, fmt.Errorf("%q is not a name inside %s", name, staging.Root)
+	if err := staging.checkName(name); err != nil {
+		return nil, err
 	}
 	if err := makeDirs(staging.dir()); err != nil {
 		return nil, err
@@ -124,7 +122,7 @@ func link(file Staged) error {
 	published, err := os.Stat(file.Path)
 	switch {
 	case err != nil:
-		return fmt.Errorf("the data staged for %s is gone: %w", file.Path, err)
+		return cmp.Or(ignoreMissing(err), errGone(file.Path))
 	case staged != nil && os.SameFile(staged, published):
 		return nil
 	case staged == nil && published.Size() == file.Size:
@@ -133,12 +131,31 @@ func link(file Staged) error {
 	return &fs.PathError{Op: "publish", Path: file.Path, Err: fs.ErrExist}
 }
 
+// Put implements FS.
+func (l Local) Put(ctx context.Context, staging Staging, name string, content io.Reader, replace bool) error {
+	defer drop(staging, filepath.Join(staging.Root, StagingDir)) //nolint:errcheck // the outcome does not depend on it
+	staged, err := stageAll(ctx, l, staging, name, content)
+	if err != nil {
+		return err
+	}
+	if err = l.Publish(ctx, staged); !replace || !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	if err := os.Rename(staged.Handle, staged.Path); err != nil {
+		return err
+	}
+	return syncDir(filepath.Dir(staged.Path))
+}
+
 // Abort implements FS.
-func (Local) Abort(_ context.Context, staging Staging) error {
+func (Local) Abort(_ context.Context, staging Staging) error { return drop(staging, staging.Root) }
+
+// drop removes a staging's directory, and its parents up to top while they are empty.
+func drop(staging Staging, top string) error {
 	if err := os.RemoveAll(staging.dir()); err != nil {
 		return err
 	}
-	pruneEmpty(filepath.Dir(staging.dir()), staging.Root)
+	pruneEmpty(filepath.Dir(staging.dir()), top)
 	return nil
 }
 

@@ -93,7 +93,7 @@ func TestALateRetireSparesTheReplacements(t *testing.T) {
 func TestPathsHaveOneSpelling(t *testing.T) {
 	dir := must(filepath.EvalSymlinks(t.TempDir()))
 	check(t, os.Symlink(dir, dir+"/link"))
-	if got := must(Local{}.Canonical(t.Context(), dir+"/link/./new//out/")); got != dir+"/new/out" {
+	if got := must(Canonical(dir+"/link/./new//out/")); got != dir+"/new/out" {
 		t.Errorf("got %s", got)
 	}
 	if _, err := (Local{}).Stage(t.Context(), Staging{dir, "o"}, "../outside"); err == nil {

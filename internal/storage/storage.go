@@ -5,26 +5,32 @@ package storage
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"io"
+	"io/fs"
+	"path/filepath"
+	"slices"
 	"strings"
+	"syscall"
 	"time"
 )
 
 // StagingDir is the directory under a Staging's root that holds staged data.
 const StagingDir = "_temporary"
 
-// FS is one kind of storage. Paths are absolute, with forward slashes. Missing
-// files give errors that match fs.ErrNotExist.
+// FS is one kind of storage. Paths are absolute, or start with a scheme and a
+// host. Missing files give errors that match fs.ErrNotExist.
 type FS interface {
-	// Canonical returns the one spelling of a path, which need not exist.
-	Canonical(ctx context.Context, path string) (string, error)
 	Stat(ctx context.Context, path string) (File, error)
 	// List returns what is directly in a directory, ordered by path.
 	List(ctx context.Context, dir string) ([]File, error)
 	Open(ctx context.Context, path string) (Reader, error)
 	// Delete removes a file or a whole directory. A missing one is no error.
 	Delete(ctx context.Context, path string) error
+	// Put stages and publishes a file at once, which costs less, and leaves
+	// nothing staged. If reading fails, nothing appears. A file in the way gives
+	// fs.ErrExist, unless it may be replaced.
+	Put(ctx context.Context, staging Staging, name string, content io.Reader, replace bool) error
 
 	// Stage starts a file that will appear at name, relative to the staging's root.
 	Stage(ctx context.Context, staging Staging, name string) (Writer, error)
@@ -37,9 +43,10 @@ type FS interface {
 
 	// Condemn prepares for Retire, changing nothing that readers see.
 	Condemn(ctx context.Context, staging Staging) error
-	// Retire removes files to make way for new ones. Once one call has
-	// returned, no call with the same staging removes anything, however late
-	// it runs, so a caller that was paused cannot remove the replacements.
+	// Retire removes files and directories under the staging's root, the first
+	// before the rest, to make way for new ones. Once one call has succeeded,
+	// no call with the same staging removes anything, however late it runs, so
+	// a caller that was paused cannot remove the replacements.
 	Retire(ctx context.Context, staging Staging, paths []string) error
 }
 
@@ -57,7 +64,7 @@ type File struct {
 type Reader interface {
 	io.ReaderAt
 	io.Closer
-	// Stat describes the open file as it is now.
+	// Stat gives another version than before if what was read may have changed.
 	Stat() (File, error)
 }
 
@@ -84,13 +91,38 @@ type Staged struct {
 	Handle string
 }
 
-// For returns the storage that a path is on.
-func For(path string) (FS, error) {
-	if scheme, _, found := strings.Cut(path, "://"); found && !strings.Contains(scheme, "/") {
-		return nil, fmt.Errorf("%s: there is no storage for %s:// paths", path, scheme)
+func (s Staging) dir() string { return Join(s.Root, StagingDir, s.Owner) }
+
+func (s Staging) retiredDir() string { return Join(s.dir(), "retired") }
+
+func (s Staging) checkName(name string) error {
+	if !filepath.IsLocal(name) {
+		return explain(fs.ErrInvalid, "%q is not a name inside %s", name, s.Root)
 	}
-	return Local{}, nil
+	return nil
 }
+
+func errGone(path string) error {
+	return explain(fs.ErrNotExist, "the data staged for %s is gone", path)
+}
+
+// IsPermanent tells a file that is in the way, gone or forbidden from a storage
+// that is out of order for now.
+func IsPermanent(err error) bool {
+	return slices.ContainsFunc([]error{
+		fs.ErrExist, fs.ErrNotExist, fs.ErrPermission, fs.ErrInvalid, errors.ErrUnsupported,
+		syscall.ENOTDIR, syscall.ENAMETOOLONG, syscall.EINVAL, syscall.EXDEV, syscall.ELOOP,
+	}, func(cause error) bool { return errors.Is(err, cause) })
+}
+
+func ignoreMissing(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+func byPath(a, b File) int { return strings.Compare(a.Path, b.Path) }
 
 // Join appends relative names to a path. Unlike path.Join it keeps "scheme://".
 func Join(dir string, names ...string) string {

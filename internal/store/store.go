@@ -31,24 +31,27 @@ const (
 // Store reads and writes the system area. Names are relative to it, and a file
 // never changes once written.
 type Store struct {
-	fs   storage.FS
-	root string
+	fs     storage.FS
+	root   string
+	access *storage.Access
 }
 
-// Open returns the store at an absolute path, which need not exist yet.
+// Open returns the store at a path, which need not exist yet. It uses this
+// process's own credentials, whatever the context holds.
 func Open(ctx context.Context, root string) (*Store, error) {
-	fsys, err := storage.For(root)
+	access := storage.OwnAccess()
+	fsys, err := storage.For(storage.WithAccess(ctx, access), root)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("cluster store: %w", err)
 	}
-	if root, err = fsys.Canonical(ctx, root); err != nil {
+	if root, err = storage.Canonical(root); err != nil {
 		return nil, fmt.Errorf("cluster store: %w", err)
 	}
 	layouts, err := fsys.List(ctx, storage.Join(root, "system"))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("cluster store: %w", err)
 	}
-	s := &Store{fs: fsys, root: root}
+	s := &Store{fs: fsys, root: root, access: access}
 	for _, layout := range layouts {
 		if layout.IsDir && layout.Path != s.system() {
 			return nil, fmt.Errorf("the cluster store holds %s, and this weft reads layout %s", layout.Path, layoutVersion)
@@ -59,6 +62,9 @@ func Open(ctx context.Context, root string) (*Store, error) {
 
 // Root is the path that opens this store.
 func (s *Store) Root() string { return s.root }
+
+// Access holds the daemon's own credentials, which are never for a job's use.
+func (s *Store) Access() *storage.Access { return s.access }
 
 // DataDir is what weft:/// stands for.
 func (s *Store) DataDir() string { return storage.Join(s.root, "data") }
@@ -88,20 +94,7 @@ func (s *Store) Put(ctx context.Context, name string, content []byte) error {
 // PutStream is Put from a reader. If reading fails, nothing is stored.
 func (s *Store) PutStream(ctx context.Context, name string, content io.Reader) error {
 	staging := storage.Staging{Root: s.system(), Owner: auth.NewSecret()}
-	writer, err := s.fs.Stage(ctx, staging, name)
-	if err != nil {
-		return err
-	}
-	defer s.fs.Abort(context.WithoutCancel(ctx), staging) //nolint:errcheck // retention removes what is left
-	defer writer.Close()
-	if _, err := io.Copy(writer, content); err != nil {
-		return err
-	}
-	staged, err := writer.Finish()
-	if err != nil {
-		return err
-	}
-	if err := s.fs.Publish(ctx, staged); !errors.Is(err, fs.ErrExist) {
+	if err := s.fs.Put(ctx, staging, name, content, false); !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	return nil

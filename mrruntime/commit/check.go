@@ -22,12 +22,12 @@ var ErrExists = errors.New("already exists")
 func Check(ctx context.Context, output string, overwrite bool, inputs []string) error {
 	if overwrite {
 		for _, input := range inputs {
-			if overlaps(input, output) || overlaps(resolve(ctx, input), output) {
+			if overlaps(input, output) || overlaps(resolve(input), output) {
 				return fmt.Errorf("output %s overlaps input %s, and --overwrite never replaces an input", output, input)
 			}
 		}
 	}
-	fsys, err := storage.For(output)
+	fsys, err := storage.For(ctx, output)
 	if err != nil {
 		return err
 	}
@@ -37,11 +37,9 @@ func Check(ctx context.Context, output string, overwrite bool, inputs []string) 
 
 // resolve follows an input's links. An input that cannot be resolved cannot be
 // read either, which planning explains.
-func resolve(ctx context.Context, input string) string {
-	if fsys, err := storage.For(input); err == nil {
-		if canonical, err := fsys.Canonical(ctx, input); err == nil {
-			return canonical
-		}
+func resolve(input string) string {
+	if canonical, err := storage.Canonical(input); err == nil {
+		return canonical
 	}
 	return input
 }

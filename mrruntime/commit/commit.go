@@ -13,12 +13,9 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"path"
-	"slices"
 	"strings"
-	"syscall"
 
 	"google.golang.org/protobuf/proto"
 
@@ -51,12 +48,12 @@ type Request struct {
 // Prepare returns an encoded mrpb.CommitList. After an error that does not match
 // ErrImpossible it may be called again.
 func Prepare(ctx context.Context, request Request) ([]byte, error) {
-	fsys, err := storage.For(request.Output)
+	fsys, err := storage.For(ctx, request.Output)
 	if err := cmp.Or(err, checkPaths(request.Output, request.Files)); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrImpossible, err)
 	}
 	list, err := prepare(ctx, fsys, request)
-	if errors.Is(err, ErrExists) || isPermanent(err) {
+	if errors.Is(err, ErrExists) || storage.IsPermanent(err) {
 		return nil, fmt.Errorf("%w: %w", ErrImpossible, err)
 	}
 	return list, err
@@ -144,7 +141,7 @@ func Complete(ctx context.Context, encoded []byte, decision string) error {
 		return fmt.Errorf("%w: the list of its files has format version %d, and this weft reads version %d",
 			ErrImpossible, list.FormatVersion, formatVersion)
 	}
-	fsys, err := storage.For(list.Output)
+	fsys, err := storage.For(ctx, list.Output)
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrImpossible, err)
 	}
@@ -153,7 +150,7 @@ func Complete(ctx context.Context, encoded []byte, decision string) error {
 
 func complete(ctx context.Context, fsys storage.FS, list *mrpb.CommitList) error {
 	err := publish(ctx, fsys, list)
-	if err != nil && !isPermanent(err) {
+	if err != nil && !storage.IsPermanent(err) {
 		return err
 	}
 	cleanup := fsys.Abort(ctx, storage.Staging{Root: list.Output, Owner: list.JobId})
@@ -163,7 +160,7 @@ func complete(ctx context.Context, fsys storage.FS, list *mrpb.CommitList) error
 	for _, dir := range list.Scratch {
 		cleanup = errors.Join(cleanup, deleteDir(ctx, dir))
 	}
-	if isPermanent(cleanup) {
+	if storage.IsPermanent(cleanup) {
 		slog.Warn("temporary data was left behind", "job", list.JobId, "error", cleanup)
 		return nil
 	}
@@ -190,17 +187,8 @@ func staged(file *mrpb.StagedFile) storage.Staged {
 	return storage.Staged{Path: file.Path, Size: file.Size, Handle: file.Handle}
 }
 
-// isPermanent tells a file that is in the way, gone or forbidden from a storage
-// that is out of order for now.
-func isPermanent(err error) bool {
-	return slices.ContainsFunc([]error{
-		fs.ErrExist, fs.ErrNotExist, fs.ErrPermission, errors.ErrUnsupported,
-		syscall.ENOTDIR, syscall.ENAMETOOLONG, syscall.EINVAL, syscall.EXDEV, syscall.ELOOP,
-	}, func(cause error) bool { return errors.Is(err, cause) })
-}
-
 func deleteDir(ctx context.Context, dir string) error {
-	fsys, err := storage.For(dir)
+	fsys, err := storage.For(ctx, dir)
 	if err != nil {
 		return err
 	}
@@ -210,7 +198,7 @@ func deleteDir(ctx context.Context, dir string) error {
 // Abort drops all that a job has staged, and leaves an earlier output as it
 // was. None of the job's attempts or AppMasters may still be at work.
 func Abort(ctx context.Context, output, jobID string) error {
-	fsys, err := storage.For(output)
+	fsys, err := storage.For(ctx, output)
 	if err != nil {
 		return err
 	}

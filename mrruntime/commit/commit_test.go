@@ -171,7 +171,7 @@ func TestEachOperationFailsInTurn(t *testing.T) {
 					t.Fatalf("operation %d: before the decision, the output is %v", failing, got)
 				}
 				if err != nil {
-					if isPermanent(err) {
+					if storage.IsPermanent(err) {
 						t.Fatalf("operation %d would not be tried again: %v", failing, err)
 					}
 					encoded = must(Prepare(ctx, request))

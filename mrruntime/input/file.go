@@ -25,7 +25,7 @@ type File struct {
 
 // Open opens the file of a range that has a Path. Reads fail once ctx is done.
 func Open(ctx context.Context, r format.Range) (*File, error) {
-	fsys, err := storage.For(r.Path)
+	fsys, err := storage.For(ctx, r.Path)
 	if err != nil {
 		return nil, err
 	}
@@ -36,6 +36,7 @@ func Open(ctx context.Context, r format.Range) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
+	storage.StopAheadAt(reader, r.Start+r.Length)
 	file := &File{ctx: ctx, planned: r, reader: reader}
 	if err := file.checkUnchanged(); err != nil {
 		reader.Close()
@@ -68,6 +69,8 @@ func (f *File) Close() error { return errors.Join(f.checkUnchanged(), f.reader.C
 func (f *File) checkUnchanged() error {
 	now, err := f.reader.Stat()
 	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("%w: %s is gone", ErrChanged, f.planned.Path)
 	case err != nil:
 		return err
 	case now.Size != f.planned.FileSize:

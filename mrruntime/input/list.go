@@ -23,7 +23,7 @@ import (
 func List(ctx context.Context, paths []string, conf settings.Conf) ([]storage.File, error) {
 	var files []storage.File
 	for _, name := range paths {
-		fsys, err := storage.For(name)
+		fsys, err := storage.For(ctx, name)
 		if err != nil {
 			return nil, err
 		}
@@ -109,7 +109,7 @@ func (l *lister) visible(dir string) ([]storage.File, error) {
 	if err := l.ctx.Err(); err != nil {
 		return nil, err
 	}
-	canonical, err := l.fsys.Canonical(l.ctx, dir)
+	canonical, err := storage.Canonical(dir)
 	if err != nil {
 		return nil, err
 	}

@@ -94,11 +94,8 @@ func admit(ctx context.Context, spec *mrpb.JobSpec) error {
 	if spec.Output == "" {
 		return errors.New("the job has no output directory")
 	}
-	fsys, err := storage.For(spec.Output)
-	if err != nil {
-		return err
-	}
-	if spec.Output, err = fsys.Canonical(ctx, spec.Output); err != nil {
+	var err error
+	if spec.Output, err = storage.Canonical(spec.Output); err != nil {
 		return fmt.Errorf("output: %w", err)
 	}
 	var inputs []string

@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/weftmr/weft/api/mrpb"
+	"github.com/weftmr/weft/internal/storage"
 	"github.com/weftmr/weft/mrruntime/program"
 	"github.com/weftmr/weft/mrruntime/relay"
 )
@@ -61,13 +62,13 @@ func (s *server) handOver() {
 
 func (s *server) Plan(ctx context.Context, request *mrpb.PlanRequest) (*mrpb.Plan, error) {
 	s.handOver()
-	return s.job.Plan(ctx, request)
+	return s.job.Plan(storage.WithAccess(ctx, storage.ContainerAccess()), request)
 }
 
 func (s *server) Run(stream mrpb.Program_RunServer) error {
 	s.handOver()
 	return relay.Perform(stream.Context(), stream,
 		func(ctx context.Context, attempt *mrpb.Attempt, umbilical program.Umbilical) (*mrpb.Result, error) {
-			return s.job.Run(ctx, attempt, umbilical), nil
+			return s.job.Run(storage.WithAccess(ctx, storage.ContainerAccess()), attempt, umbilical), nil
 		})
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/weftmr/weft/api/mrpb"
+	"github.com/weftmr/weft/internal/storage"
 	"github.com/weftmr/weft/mrruntime/input"
 	"github.com/weftmr/weft/mrruntime/shuffle"
 	"github.com/weftmr/weft/mrruntime/sorter"
@@ -22,8 +23,13 @@ type permanentError struct{ error }
 
 func (e permanentError) Unwrap() error { return e.error }
 
-// Permanent marks an error that another attempt would only repeat.
-func Permanent(err error) error { return permanentError{err} }
+// Permanent marks an error that another attempt would only repeat. Nil stays nil.
+func Permanent(err error) error {
+	if err == nil {
+		return nil
+	}
+	return permanentError{err}
+}
 
 // panicError must be called while the panic's frames are still on the stack.
 func panicError(value any) error { return &sorter.PanicError{Value: value, Stack: debug.Stack()} }
@@ -32,7 +38,7 @@ func (a *Attempt) describe(err error) *mrpb.Failure {
 	failure := &mrpb.Failure{
 		Message:   clip(err.Error(), maxMessageBytes),
 		Position:  a.position(),
-		Permanent: errors.As(err, new(permanentError)) || errors.Is(err, input.ErrChanged),
+		Permanent: errors.As(err, new(permanentError)) || errors.Is(err, input.ErrChanged) || errors.Is(err, storage.ErrNoCredentials),
 		Fetch:     shuffle.Blame(err),
 	}
 	if panicked, ok := errors.AsType[*sorter.PanicError](err); ok {

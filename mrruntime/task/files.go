@@ -34,7 +34,7 @@ func (a *Attempt) stage(name string) (w io.Writer, finish func() error, err erro
 		return nil, nil, Permanent(fmt.Errorf(
 			"%s is past the limit of %d files for one task; route to fewer directories, or use more reducers", name, MaxFiles))
 	}
-	if files.fs, err = storage.For(a.Spec.Output); err != nil {
+	if files.fs, err = storage.For(a, a.Spec.Output); err != nil {
 		return nil, nil, err
 	}
 	writer, err := files.fs.Stage(a, a.staging(), name)

@@ -1,0 +1,145 @@
+package storage
+
+import (
+	"cmp"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"net"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// HadoopConf returns the settings in this machine's core-site.xml and
+// hdfs-site.xml, if it has any. Callers must not change them.
+var HadoopConf = sync.OnceValues(func() (map[string]string, error) {
+	dir := "/etc/hadoop/conf"
+	if home := os.Getenv("HADOOP_HOME"); home != "" {
+		dir = filepath.Join(home, "etc", "hadoop")
+	}
+	return loadHadoopConf(cmp.Or(os.Getenv("HADOOP_CONF_DIR"), dir))
+})
+
+func loadHadoopConf(dir string) (map[string]string, error) {
+	conf := map[string]string{}
+	for _, name := range []string{"core-site.xml", "hdfs-site.xml"} {
+		settings, err := ReadHadoopConf(filepath.Join(dir, name))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+		maps.Copy(conf, settings)
+	}
+	// A value may name another setting, as in "${master}:8020".
+	reference := regexp.MustCompile(`\$\{[^}]+\}`)
+	expanded := map[string]string{}
+	for key, value := range conf {
+		expanded[key] = reference.ReplaceAllStringFunc(value, func(text string) string {
+			return cmp.Or(conf[text[2:len(text)-1]], text)
+		})
+	}
+	return expanded, nil
+}
+
+// ReadHadoopConf reads one of Hadoop's configuration files.
+func ReadHadoopConf(file string) (map[string]string, error) {
+	content, err := os.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	var parsed struct {
+		Properties []struct {
+			Name  string `xml:"name"`
+			Value string `xml:"value"`
+		} `xml:"property"`
+	}
+	if err := xml.Unmarshal(content, &parsed); err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	conf := map[string]string{}
+	for _, property := range parsed.Properties {
+		conf[strings.TrimSpace(property.Name)] = strings.TrimSpace(property.Value)
+	}
+	return conf, nil
+}
+
+// nameService is one HDFS, with a name node or several that stand in for each other.
+type nameService struct {
+	name string
+	// rpc holds addresses, and web the base URLs of WebHDFS.
+	rpc, web []string
+}
+
+func findNameService(host string) (nameService, error) {
+	conf, err := HadoopConf()
+	if err != nil {
+		return nameService{}, err
+	}
+	return nameServiceIn(conf, host)
+}
+
+// nameServiceIn gives a configured service its own name however it is reached,
+// so that a path has one spelling.
+func nameServiceIn(conf map[string]string, host string) (nameService, error) {
+	defaultFS, isHDFS := strings.CutPrefix(cmp.Or(conf["fs.defaultFS"], conf["fs.default.name"]), "hdfs://")
+	defaultHost, _, _ := strings.Cut(defaultFS, "/")
+	if host == "" && !isHDFS {
+		return nameService{}, explain(fs.ErrInvalid,
+			"hdfs:/// names no name node, and no core-site.xml in HADOOP_CONF_DIR sets fs.defaultFS to one")
+	}
+	host = cmp.Or(host, defaultHost)
+	for _, name := range commaList(conf["dfs.nameservices"]) {
+		service := nameService{name: name}
+		service.addNode(conf, "."+name)
+		for _, node := range commaList(conf["dfs.ha.namenodes."+name]) {
+			service.addNode(conf, "."+name+"."+node)
+		}
+		if host == name && len(service.rpc) == 0 {
+			return service, explain(fs.ErrInvalid, "hdfs-site.xml gives no dfs.namenode.rpc-address for the name service %s", name)
+		}
+		if host == name || slices.Contains(service.rpc, withPort(host)) {
+			return service, nil
+		}
+	}
+	service := nameService{name: withPort(host), rpc: []string{withPort(host)}}
+	if isHDFS && service.name == withPort(defaultHost) {
+		service.addWeb(conf, "", service.name)
+	}
+	return service, nil
+}
+
+func (s *nameService) addNode(conf map[string]string, suffix string) {
+	if rpc := conf["dfs.namenode.rpc-address"+suffix]; rpc != "" {
+		s.rpc = append(s.rpc, withPort(rpc))
+		s.addWeb(conf, suffix, withPort(rpc))
+	}
+}
+
+func (s *nameService) addWeb(conf map[string]string, suffix, rpc string) {
+	scheme := "http"
+	if conf["dfs.http.policy"] == "HTTPS_ONLY" {
+		scheme = "https"
+	}
+	host, port, err := net.SplitHostPort(conf["dfs.namenode."+scheme+"-address"+suffix])
+	if err != nil {
+		return
+	}
+	if host == "0.0.0.0" {
+		host, _, _ = net.SplitHostPort(rpc)
+	}
+	s.web = append(s.web, scheme+"://"+net.JoinHostPort(host, port))
+}
+
+func withPort(host string) string {
+	if _, _, err := net.SplitHostPort(host); err != nil {
+		return host + ":8020"
+	}
+	return host
+}
+
+func commaList(text string) []string { return strings.Fields(strings.ReplaceAll(text, ",", " ")) }

@@ -1,0 +1,159 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/colinmarc/hdfs/v2"
+)
+
+const hdfsDirMode = 0o755
+
+func (h *hdfsFS) makeDir(ctx context.Context, name string) error {
+	return h.call(ctx, "make the directory", name, func() error { return h.client.MkdirAll(name, hdfsDirMode) })
+}
+
+func (h *hdfsFS) Stage(ctx context.Context, staging Staging, name string) (Writer, error) {
+	if err := staging.checkName(name); err != nil {
+		return nil, err
+	}
+	dir := h.name(staging.dir())
+	if err := h.makeDir(ctx, dir); err != nil {
+		return nil, err
+	}
+	w := &hdfsWriter{ctx: ctx, hdfs: h, name: path.Join(dir, flatName(name)), path: h.path(path.Join(h.name(staging.Root), name))}
+	err := h.call(ctx, "create", w.name, func() (err error) {
+		w.file, err = h.client.Create(w.name)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return w, nil
+}
+
+type hdfsWriter struct {
+	ctx  context.Context
+	hdfs *hdfsFS
+	file *hdfs.FileWriter
+	// name is where the file is staged, and path where it will appear.
+	name, path string
+	closed     bool
+}
+
+func (w *hdfsWriter) Write(p []byte) (int, error) {
+	if w.ctx.Err() != nil {
+		return 0, context.Cause(w.ctx)
+	}
+	n, err := w.file.Write(p)
+	return n, pathError("write", w.path, hdfsCause(err))
+}
+
+func (w *hdfsWriter) Finish() (Staged, error) {
+	// The data nodes have it all, but the name node closes a file only once they have told it so.
+	err := w.file.Close()
+	for wait := time.Millisecond; hdfs.IsErrReplicating(err) && wait < hdfsReplyTimeout && pause(w.ctx, wait) == nil; wait *= 2 {
+		err = w.file.Close()
+	}
+	if err != nil {
+		return Staged{}, pathError("write", w.path, hdfsCause(err))
+	}
+	w.closed = true
+	info, err := w.hdfs.stat(w.ctx, w.name)
+	if err != nil {
+		return Staged{}, err
+	}
+	return Staged{Path: w.path, Size: info.Size(), Handle: fileID(info) + " " + w.name}, nil
+}
+
+func (w *hdfsWriter) Close() error {
+	if w.closed {
+		return nil
+	}
+	w.closed = true
+	return errors.Join(w.file.Abandon(), w.hdfs.client.RemoveAll(w.name))
+}
+
+func (h *hdfsFS) Publish(ctx context.Context, files ...Staged) error {
+	for _, file := range files {
+		if err := h.move(ctx, file, false); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// move looks before it renames, as the library's rename replaces. A late
+// caller can replace nothing, since the file it would move has gone.
+func (h *hdfsFS) move(ctx context.Context, file Staged, replace bool) error {
+	id, staged, _ := strings.Cut(file.Handle, " ")
+	target := h.name(file.Path)
+	check := func() error {
+		info, err := h.stat(ctx, target)
+		switch {
+		case err != nil || fileID(info) == id:
+			return err
+		case replace && !info.IsDir():
+			return fs.ErrNotExist
+		}
+		return pathError("publish", file.Path, fs.ErrExist)
+	}
+	if err := check(); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := h.makeDir(ctx, path.Dir(target)); err != nil {
+		return err
+	}
+	err := h.call(ctx, "publish", target, func() error { return h.client.Rename(staged, target) })
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = check(); errors.Is(err, fs.ErrNotExist) {
+			return errGone(file.Path)
+		}
+	}
+	return err
+}
+
+func (h *hdfsFS) Put(ctx context.Context, staging Staging, name string, content io.Reader, replace bool) error {
+	defer h.drop(context.WithoutCancel(ctx), staging, Join(staging.Root, StagingDir)) //nolint:errcheck // the outcome does not depend on it
+	staged, err := stageAll(ctx, h, staging, name, content)
+	if err != nil {
+		return err
+	}
+	return h.move(ctx, staged, replace)
+}
+
+func (h *hdfsFS) Abort(ctx context.Context, staging Staging) error {
+	return h.drop(ctx, staging, staging.Root)
+}
+
+// drop removes a staging's directory, and its parents up to top while they are empty.
+func (h *hdfsFS) drop(ctx context.Context, staging Staging, top string) error {
+	if err := h.Delete(ctx, staging.dir()); err != nil {
+		return err
+	}
+	dir := path.Dir(h.name(staging.dir()))
+	for Within(dir, h.name(top)) && dir != "/" && ignoreMissing(h.client.Remove(dir)) == nil {
+		dir = path.Dir(dir)
+	}
+	return nil
+}
+
+func (h *hdfsFS) Condemn(ctx context.Context, staging Staging) error {
+	return h.makeDir(ctx, h.name(staging.retiredDir()))
+}
+
+// Retire works as Local's does: the name node refuses a move into a directory that has gone.
+func (h *hdfsFS) Retire(ctx context.Context, staging Staging, paths []string) error {
+	for _, old := range paths {
+		name, grave := h.name(old), path.Join(h.name(staging.retiredDir()), flatName(old))
+		if err := ignoreMissing(h.call(ctx, "delete", name, func() error { return h.client.Rename(name, grave) })); err != nil {
+			return err
+		}
+	}
+	return h.Delete(ctx, staging.retiredDir())
+}

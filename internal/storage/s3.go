@@ -1,0 +1,216 @@
+package storage
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/minio/minio-go/v7"
+	"github.com/minio/minio-go/v7/pkg/s3utils"
+	"golang.org/x/sync/errgroup"
+)
+
+// parallelRequests is how many small requests one call has in flight.
+const parallelRequests = 16
+
+// web is shared by all who use S3 or WebHDFS, so that connections are too.
+var web = sync.OnceValue(func() *http.Client {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.MaxIdleConnsPerHost = 2 * parallelRequests
+	transport.ResponseHeaderTimeout = time.Minute
+	// An object stored with Content-Encoding: gzip must arrive as it is stored.
+	transport.DisableCompression = true
+	return &http.Client{Transport: transport}
+})
+
+// s3FS is an S3 service. A directory is a prefix that some key has. The client
+// library repeats a request that meets throttling, a 5xx or a broken connection.
+type s3FS struct{ client minio.Core }
+
+func (a *Access) connectS3() (*s3FS, error) {
+	variables, err := a.variables()
+	if err != nil {
+		return nil, err
+	}
+	endpoint, err := parseEndpoint(variables[EndpointVariable])
+	if err != nil {
+		return nil, err
+	}
+	options := &minio.Options{Secure: endpoint.Scheme == "https", Region: variables[RegionVariable], Transport: web().Transport}
+	if options.Creds, err = a.s3Credentials(variables); err != nil {
+		return nil, err
+	}
+	// Only on AWS is it worth a request to learn a bucket's region.
+	if !s3utils.IsAmazonEndpoint(*endpoint) {
+		options.Region = cmp.Or(options.Region, "us-east-1")
+	}
+	client, err := minio.New(endpoint.Host, options)
+	if err != nil {
+		return nil, explain(fs.ErrInvalid, "the S3 endpoint: %v", err)
+	}
+	return &s3FS{minio.Core{Client: client}}, nil
+}
+
+// errPrecondition means that a conditional request found another object.
+var errPrecondition = errors.New("the object has been replaced")
+
+func s3Error(op string, at address, err error) error {
+	answer, answered := errors.AsType[minio.ErrorResponse](err)
+	switch code := answer.Code; {
+	case !answered:
+	case code == minio.NoSuchBucket:
+		err = explain(fs.ErrInvalid, "there is no bucket %s", at.host)
+	case answer.StatusCode == http.StatusNotFound, code == minio.NoSuchUpload:
+		err = fs.ErrNotExist
+	case answer.StatusCode == http.StatusPreconditionFailed:
+		err = errPrecondition
+	case answer.StatusCode == http.StatusForbidden, code == "ExpiredToken", code == "InvalidToken":
+		err = explain(fs.ErrPermission, "S3 refused these credentials (%s): %s", code, answer.Message)
+	case answer.StatusCode == http.StatusBadRequest && code != "RequestTimeout" && code != "IncompleteBody" && code != "BadDigest":
+		err = explain(fs.ErrInvalid, "S3 refused the request (%s): %s", code, answer.Message)
+	}
+	return pathError(op, at.String(), err)
+}
+
+func describeObject(at address, object minio.ObjectInfo) File {
+	return File{Path: at.String(), Size: object.Size, Version: object.ETag, Modified: object.LastModified}
+}
+
+func (s *s3FS) head(ctx context.Context, at address) (minio.ObjectInfo, error) {
+	if at.key == "" {
+		return minio.ObjectInfo{}, pathError("stat", at.String(), fs.ErrNotExist)
+	}
+	object, err := s.client.StatObject(ctx, at.host, at.key, minio.StatObjectOptions{})
+	return object, s3Error("stat", at, err)
+}
+
+// Stat takes a name that is both an object and a prefix for the object.
+func (s *s3FS) Stat(ctx context.Context, path string) (File, error) {
+	at, err := parseURL(path)
+	if err != nil {
+		return File{}, err
+	}
+	object, err := s.head(ctx, at)
+	if err == nil || !IsPermanent(err) {
+		return describeObject(at, object), err
+	}
+	// A listing also explains a refusal, which the answer to HEAD has no body for.
+	for entry := range s.client.ListObjectsIter(ctx, at.host, minio.ListObjectsOptions{Prefix: at.prefix(), MaxKeys: 1}) {
+		return File{Path: at.String(), IsDir: true}, s3Error("stat", at, entry.Err)
+	}
+	if at.key == "" {
+		return File{Path: at.String(), IsDir: true}, ctx.Err()
+	}
+	return File{}, cmp.Or(ctx.Err(), err)
+}
+
+// objects lists a directory page by page. It never passes a part for the whole.
+func (s *s3FS) objects(ctx context.Context, dir address, recursive bool) ([]minio.ObjectInfo, error) {
+	var objects []minio.ObjectInfo
+	for object := range s.client.ListObjectsIter(ctx, dir.host, minio.ListObjectsOptions{Prefix: dir.prefix(), Recursive: recursive}) {
+		if object.Err != nil {
+			return nil, s3Error("list", dir, object.Err)
+		}
+		objects = append(objects, object)
+	}
+	return objects, ctx.Err() // cancelling ends the iterator without a word
+}
+
+func (s *s3FS) List(ctx context.Context, path string) ([]File, error) {
+	dir, err := parseURL(path)
+	if err != nil {
+		return nil, err
+	}
+	objects, err := s.objects(ctx, dir, false)
+	if err != nil {
+		return nil, err
+	}
+	if len(objects) == 0 && dir.key != "" {
+		return nil, pathError("list", path, fs.ErrNotExist)
+	}
+	var files []File
+	for _, object := range objects {
+		name, isDir := strings.CutSuffix(strings.TrimPrefix(object.Key, dir.prefix()), "/")
+		switch {
+		case object.Key == dir.prefix(): // how other tools mark an empty directory
+		case name == "" || name == "." || name == "..":
+			return nil, pathError("list", path, explain(fs.ErrInvalid, "no path can name the key %q; rename it", object.Key))
+		case isDir:
+			files = append(files, File{Path: dir.join(name).String(), IsDir: true})
+		default:
+			files = append(files, describeObject(dir.join(name), object))
+		}
+	}
+	slices.SortFunc(files, byPath)
+	return files, nil
+}
+
+// Delete also aborts the uploads that the directory holds tickets for.
+func (s *s3FS) Delete(ctx context.Context, path string) error {
+	at, err := parseURL(path)
+	if err != nil {
+		return err
+	}
+	if _, err := s.head(ctx, at); !errors.Is(err, fs.ErrNotExist) {
+		if err != nil {
+			return err
+		}
+		return s.remove(ctx, at)
+	}
+	return s.deleteUnder(ctx, at)
+}
+
+func (s *s3FS) remove(ctx context.Context, at address) error {
+	return s3Error("delete", at, s.client.RemoveObject(ctx, at.host, at.key, minio.RemoveObjectOptions{}))
+}
+
+func (s *s3FS) deleteUnder(ctx context.Context, dir address) error {
+	objects, err := s.objects(ctx, dir, true)
+	if err != nil || len(objects) == 0 {
+		return err
+	}
+	err = inParallel(ctx, objects, func(ctx context.Context, object minio.ObjectInfo) error {
+		return s.abortIfTicket(ctx, dir.withKey(object.Key))
+	})
+	if err != nil {
+		return err
+	}
+	results, err := s.client.RemoveObjectsWithIter(ctx, dir.host, slices.Values(objects), minio.RemoveObjectsOptions{})
+	if err != nil {
+		return s3Error("delete", dir, err)
+	}
+	for result := range results {
+		if result.Err != nil {
+			return s3Error("delete", dir.withKey(cmp.Or(result.ObjectName, dir.key)), result.Err)
+		}
+	}
+	return ctx.Err()
+}
+
+// inParallel stops at the first error.
+func inParallel[T any](ctx context.Context, items []T, do func(context.Context, T) error) error {
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelRequests)
+	for _, item := range items {
+		if groupCtx.Err() == nil {
+			group.Go(func() error { return do(groupCtx, item) })
+		}
+	}
+	return cmp.Or(group.Wait(), ctx.Err())
+}
+
+// pause returns an error if the context ends first.
+func pause(ctx context.Context, length time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(length):
+		return nil
+	}
+}

@@ -1,0 +1,179 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"github.com/minio/minio-go/v7"
+)
+
+const (
+	smallestChunk = 256 << 10
+	// chunksAhead are fetched at once, since one connection to S3 is slow.
+	chunksAhead  = 8
+	largestChunk = 4 << 20
+	chunkTries   = 4
+	chunkTimeout = 2 * time.Minute
+)
+
+// s3Reader reads the version of an object that was there when it was opened.
+// It fetches ahead of a reader that goes in order, further the longer that has
+// gone on, so a sample or a footer costs little more than its own bytes.
+type s3Reader struct {
+	ctx  context.Context
+	s3   *s3FS
+	at   address
+	file File
+
+	mu sync.Mutex
+	// chunks adjoin, and the first holds the last position read.
+	chunks []*chunk
+	// runStart is where reading in order began, and aheadEnd where it should end.
+	runStart, aheadEnd int64
+	replaced           bool
+}
+
+type chunk struct {
+	start, end int64
+	cancel     context.CancelFunc
+	// data and err are set once done is closed.
+	done chan struct{}
+	data []byte
+	err  error
+}
+
+func (s *s3FS) Open(ctx context.Context, path string) (Reader, error) {
+	at, err := parseURL(path)
+	if err != nil {
+		return nil, err
+	}
+	object, err := s.head(ctx, at)
+	if err != nil {
+		return nil, err
+	}
+	return &s3Reader{ctx: ctx, s3: s, at: at, file: describeObject(at, object), aheadEnd: object.Size}, nil
+}
+
+// StopAheadAt tells a new reader that little will be read past an offset.
+func StopAheadAt(reader Reader, offset int64) {
+	if r, ok := reader.(*s3Reader); ok {
+		r.aheadEnd = min(offset, r.file.Size)
+	}
+}
+
+// Stat needs no request while every read has found the version that was opened.
+func (r *s3Reader) Stat() (File, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !r.replaced {
+		return r.file, nil
+	}
+	object, err := r.s3.head(r.ctx, r.at)
+	return describeObject(r.at, object), err
+}
+
+func (r *s3Reader) ReadAt(p []byte, offset int64) (n int, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for n < len(p) {
+		if offset >= r.file.Size {
+			return n, io.EOF
+		}
+		r.fetchFrom(offset, int64(len(p)-n))
+		first := r.chunks[0]
+		if <-first.done; first.err != nil {
+			r.replaced = r.replaced || errors.Is(first.err, errPrecondition) || errors.Is(first.err, fs.ErrNotExist)
+			r.drop(len(r.chunks))
+			return n, first.err
+		}
+		copied := copy(p[n:], first.data[offset-first.start:])
+		n, offset = n+copied, offset+int64(copied)
+	}
+	return n, nil
+}
+
+// fetchFrom makes the first chunk hold offset, and tops up those after it.
+func (r *s3Reader) fetchFrom(offset, wanted int64) {
+	if len(r.chunks) == 0 || offset < r.chunks[0].start || offset > r.chunks[len(r.chunks)-1].end {
+		r.drop(len(r.chunks))
+		r.runStart = offset
+	}
+	for len(r.chunks) > 0 && r.chunks[0].end <= offset {
+		r.drop(1)
+	}
+	// All the chunks take at most an eighth of the process's memory.
+	largest := min(debug.SetMemoryLimit(-1)/8/chunksAhead, largestChunk)
+	run := offset - r.runStart
+	size := max(min(max(run, wanted), largest), smallestChunk)
+	limit := min(max(offset+wanted, min(offset+run*chunksAhead, r.aheadEnd)), r.file.Size)
+	next := offset
+	if len(r.chunks) > 0 {
+		next = r.chunks[len(r.chunks)-1].end
+	}
+	for next < limit && len(r.chunks) < chunksAhead {
+		end := min(next+size, max(r.aheadEnd, limit, next+smallestChunk), r.file.Size)
+		r.chunks, next = append(r.chunks, r.start(next, end)), end
+	}
+}
+
+func (r *s3Reader) start(start, end int64) *chunk {
+	ctx, cancel := context.WithCancel(r.ctx)
+	c := &chunk{start: start, end: end, cancel: cancel, done: make(chan struct{})}
+	go func() {
+		defer close(c.done)
+		c.data = make([]byte, end-start)
+		// The library repeats a failed request, but not an answer that breaks off.
+		for filled, try, brokeOff := 0, 0, true; brokeOff && try < chunkTries; try++ {
+			var n int
+			n, brokeOff, c.err = r.get(ctx, c.data[filled:], start+int64(filled))
+			filled += n
+		}
+		c.err = s3Error("read", r.at, c.err)
+	}()
+	return c
+}
+
+func (r *s3Reader) get(ctx context.Context, p []byte, offset int64) (n int, brokeOff bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, chunkTimeout)
+	defer cancel()
+	var options minio.GetObjectOptions
+	if err := errors.Join(options.SetMatchETag(r.file.Version), options.SetRange(offset, offset+int64(len(p))-1)); err != nil {
+		return 0, false, err
+	}
+	body, object, _, err := r.s3.client.GetObject(ctx, r.at.host, r.at.key, options)
+	if minio.ToErrorResponse(err).Code == minio.InvalidRange {
+		err = errPrecondition
+	}
+	if err != nil {
+		return 0, false, err
+	}
+	defer body.Close()
+	if object.ETag != r.file.Version {
+		return 0, false, errPrecondition
+	}
+	if n, err = io.ReadFull(body, p); err != nil {
+		// Callers must not take it for the end of the file.
+		return n, true, errors.New("the download broke off: " + err.Error())
+	}
+	return n, false, nil
+}
+
+func (r *s3Reader) drop(count int) {
+	for _, c := range r.chunks[:count] {
+		c.cancel()
+	}
+	clear(r.chunks[:count])
+	r.chunks = r.chunks[count:]
+}
+
+func (r *s3Reader) Close() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.drop(len(r.chunks))
+	return nil
+}

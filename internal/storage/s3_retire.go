@@ -1,0 +1,161 @@
+package storage
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"path"
+	"time"
+
+	"github.com/minio/minio-go/v7"
+)
+
+// S3 cannot make a deletion depend on another object, and a replacement with
+// the same content has the same ETag, so no condition on the request keeps a
+// paused caller from deleting it. Time does:
+//
+//   - Condemn writes a warrant, and Retire removes it when it is done.
+//   - A deletion is signed to expire soon, and sent only if the warrant is still
+//     there after the signing.
+//   - A caller holds a lease while it may send deletions. With the warrant gone,
+//     Retire waits until others' leases are too, or all they signed has expired.
+//
+// So there is a wait only after a caller has crashed or stalled in mid-Retire.
+const (
+	deletionLife = 20 * time.Second
+	// clockSlack is how far a caller's clock may be ahead of the server's.
+	clockSlack = 10 * time.Second
+	leasePoll  = 100 * time.Millisecond
+)
+
+// retirement names the objects of one staging's Retire.
+type retirement struct {
+	*s3FS
+	root, warrant, leases address
+}
+
+func (s *s3FS) retirement(staging Staging) (retirement, error) {
+	root, err := parseURL(staging.Root)
+	dir := root.join(StagingDir, staging.Owner)
+	return retirement{s, root, dir.join("warrant"), dir.join("leases")}, err
+}
+
+func (s *s3FS) Condemn(ctx context.Context, staging Staging) error {
+	r, err := s.retirement(staging)
+	if err != nil {
+		return err
+	}
+	return s.putPart(ctx, r.warrant, new(part), minio.PutObjectOptions{})
+}
+
+func (s *s3FS) Retire(ctx context.Context, staging Staging, paths []string) error {
+	r, err := s.retirement(staging)
+	if err != nil {
+		return err
+	}
+	if _, err = s.head(ctx, r.warrant); err == nil {
+		err = r.execute(ctx, paths)
+	}
+	if err := ignoreMissing(err); err != nil {
+		return err
+	}
+	return r.outlastLeases(ctx)
+}
+
+// execute keeps its lease after an error, as a request may still be on its way.
+func (r retirement) execute(ctx context.Context, paths []string) error {
+	lease := r.leases.join(rand.Text())
+	if err := r.putPart(ctx, lease, new(part), minio.PutObjectOptions{}); err != nil {
+		return err
+	}
+	first, rest, err := r.condemned(ctx, paths)
+	if err != nil {
+		return err
+	}
+	for _, keys := range [][]string{first, rest} {
+		if err := inParallel(ctx, keys, r.deleteIfWarranted); err != nil {
+			return err
+		}
+	}
+	return errors.Join(r.remove(ctx, r.warrant), r.remove(ctx, lease))
+}
+
+// condemned lists the keys at or under the first path, and those of the others.
+func (r retirement) condemned(ctx context.Context, paths []string) (first, rest []string, err error) {
+	order := map[string]int{}
+	for i, name := range paths {
+		at, err := parseURL(name)
+		if err != nil {
+			return nil, nil, err
+		}
+		order[at.key] = i
+	}
+	objects, err := r.objects(ctx, r.root, true)
+	for _, object := range objects {
+		for key := object.Key; key != "." && key != "/"; key = path.Dir(key) {
+			if i, named := order[key]; named && i == 0 {
+				first = append(first, object.Key)
+			} else if named {
+				rest = append(rest, object.Key)
+			}
+		}
+	}
+	return first, rest, err
+}
+
+func (r retirement) deleteIfWarranted(ctx context.Context, key string) (err error) {
+	for try := range settleTries {
+		if err = r.tryDelete(ctx, key); err == nil || IsPermanent(err) {
+			return err
+		}
+		if err := pause(ctx, 100*time.Millisecond<<try); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+func (r retirement) tryDelete(ctx context.Context, key string) error {
+	at := r.root.withKey(key)
+	signed := time.Now()
+	target, err := r.client.Presign(ctx, http.MethodDelete, at.host, key, deletionLife, nil)
+	if err != nil {
+		return s3Error("delete", at, err)
+	}
+	if _, err := r.head(ctx, r.warrant); err != nil {
+		return ignoreMissing(err)
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodDelete, target.String(), nil)
+	if err != nil {
+		return err
+	}
+	// Unlike a client's, a transport's errors do not quote the signed URL.
+	response, err := web().Transport.RoundTrip(request)
+	if err != nil {
+		return pathError("delete", at.String(), err)
+	}
+	response.Body.Close()
+	switch status := response.StatusCode; {
+	case status < http.StatusMultipleChoices || status == http.StatusNotFound:
+	case status == http.StatusForbidden && time.Since(signed) < deletionLife-clockSlack:
+		err = explain(fs.ErrPermission, "these credentials may not delete it, or this machine's clock is over %v behind S3's", clockSlack)
+	default:
+		err = fmt.Errorf("S3 answered %s", response.Status)
+	}
+	return pathError("delete", at.String(), err)
+}
+
+func (r retirement) outlastLeases(ctx context.Context) error {
+	for since := time.Now(); time.Since(since) < deletionLife+clockSlack; {
+		if leases, err := r.objects(ctx, r.leases, true); err != nil || len(leases) == 0 {
+			return err
+		}
+		if err := pause(ctx, leasePoll); err != nil {
+			return err
+		}
+	}
+	return r.deleteUnder(ctx, r.leases)
+}
