@@ -1,6 +1,7 @@
 package container
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -25,7 +26,12 @@ type Logs struct {
 	Dir string
 	// FileBytes is the cap, at least MinLogBytes.
 	FileBytes int64
+	// Output names the file that takes the command's output, unless that is OutputLog.
+	Output string
 }
+
+// OutputName names the file that takes the command's output.
+func (l Logs) OutputName() string { return cmp.Or(l.Output, OutputLog) }
 
 // LogInfo describes a log as Open would read it.
 type LogInfo struct {
@@ -38,7 +44,7 @@ func (l Logs) createOutput() (*os.File, error) {
 	if err := os.MkdirAll(l.Dir, 0o755); err != nil {
 		return nil, err
 	}
-	return os.OpenFile(filepath.Join(l.Dir, OutputLog), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
+	return os.OpenFile(filepath.Join(l.Dir, l.OutputName()), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
 }
 
 // List returns the regular files that hold anything, in order.

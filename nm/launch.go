@@ -33,6 +33,11 @@ func (m *Manager) launch(t *tenant) error {
 
 	id := t.grant.Id
 	logs := container.Logs{Dir: filepath.Join(m.dir.container(id), "logs"), FileBytes: m.cfg.LogFileBytes}
+	if name := t.spec.LogName; strings.Contains(name, "/") {
+		return fmt.Errorf("the log's name %q is not a plain file name", name)
+	} else if name != "" {
+		logs.Output = name + ".log"
+	}
 	env, err := m.environment(t, logs.Dir)
 	if err != nil {
 		return err

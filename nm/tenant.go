@@ -132,7 +132,7 @@ func (m *Manager) describeExit(t *tenant, exit container.Exit) *platformpb.Conta
 }
 
 func outputTail(logs container.Logs) string {
-	log, err := logs.Open(container.OutputLog, -diagnosticsBytes)
+	log, err := logs.Open(logs.OutputName(), -diagnosticsBytes)
 	if err != nil {
 		return ""
 	}

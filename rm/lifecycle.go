@@ -169,7 +169,13 @@ func (l *leader) masterExited(container *platformpb.Container, exit *platformpb.
 	case platformpb.ContainerExit_LOST:
 		what = "was lost"
 	default:
-		what = fmt.Sprintf("exited with code %d before finishing", exit.ExitCode)
+		what = fmt.Sprintf("exited with code %d", exit.ExitCode)
+		if !l.server.machine.Application(container.ApplicationId).GetSpec().GetPlain() {
+			what += " before finishing"
+		} else if exit.Reason == platformpb.ContainerExit_EXITED && exit.ExitCode == 0 {
+			l.propose(conclusion(container.ApplicationId, container.ApplicationAttempt, platformpb.Outcome_SUCCEEDED, ""))
+			return
+		}
 	}
 	if exit.Diagnostics != "" {
 		what += ": " + exit.Diagnostics
@@ -209,6 +215,9 @@ func (l *leader) checkApplications() {
 // checkMaster blames an AppMaster for silence only once its node has been
 // heard after the deadline. Otherwise the node will be lost, which costs no attempt.
 func (l *leader) checkMaster(a *liveApp) {
+	if a.record.Spec.Plain && !a.connected {
+		return
+	}
 	container := state.RunningAttempt(a.record).Container
 	if n := l.roster.nodes[container.NodeId]; n == nil || n.heard <= a.deadline {
 		return

@@ -48,6 +48,19 @@ func (c caller) application() (*liveApp, error) {
 	return a, state.CheckAttempt(a.record, c.attempt)
 }
 
+func (s masterService) GetSpec(ctx context.Context, _ *platformpb.Done) (*platformpb.ApplicationSpec, error) {
+	c, err := s.authenticate(ctx)
+	if err != nil {
+		return nil, err
+	}
+	record := s.server.machine.Application(c.appID)
+	if err := state.CheckAttempt(record, c.attempt); err != nil {
+		return nil, err
+	}
+	spec := record.Spec
+	return &platformpb.ApplicationSpec{Name: spec.Name, Master: spec.Master, LargestContainer: spec.LargestContainer, Labels: spec.Labels}, nil
+}
+
 func (s masterService) Commit(ctx context.Context, request *platformpb.CommitDecision) (*platformpb.Done, error) {
 	c, err := s.authenticate(ctx)
 	if err != nil {

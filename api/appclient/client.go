@@ -83,6 +83,12 @@ func (c *Client) Close() {
 	c.leader.Close()
 }
 
+// Spec returns what was submitted: the application's name and labels, this
+// AppMaster's own command, variables and files, and the largest container.
+func (c *Client) Spec(ctx context.Context) (*platformpb.ApplicationSpec, error) {
+	return unary(ctx, c, platformpb.MasterServiceClient.GetSpec, new(platformpb.Done))
+}
+
 // Next waits for the next event. The first is a ClusterView. Every grant is
 // followed in the end by its exit, whether it was launched, released or lost.
 func (c *Client) Next(ctx context.Context) (*platformpb.MasterEvent, error) {

@@ -1121,9 +1121,10 @@ const file_platformpb_master_proto_rawDesc = "" +
 	"\bcapacity\x18\x03 \x01(\v2\x18.weft.platform.ResourcesR\bcapacity\x12;\n" +
 	"\flargest_node\x18\x04 \x01(\v2\x18.weft.platform.ResourcesR\vlargestNode\"/\n" +
 	"\bGiveBack\x12#\n" +
-	"\rcontainer_ids\x18\x01 \x03(\tR\fcontainerIds2\x81\x03\n" +
+	"\rcontainer_ids\x18\x01 \x03(\tR\fcontainerIds2\xc1\x03\n" +
 	"\rMasterService\x12G\n" +
-	"\aConnect\x12\x1c.weft.platform.MasterMessage\x1a\x1a.weft.platform.MasterEvent(\x010\x01\x123\n" +
+	"\aConnect\x12\x1c.weft.platform.MasterMessage\x1a\x1a.weft.platform.MasterEvent(\x010\x01\x12>\n" +
+	"\aGetSpec\x12\x13.weft.platform.Done\x1a\x1e.weft.platform.ApplicationSpec\x123\n" +
 	"\aPutFile\x12\x13.weft.platform.File\x1a\x13.weft.platform.Done\x127\n" +
 	"\aGetFile\x12\x17.weft.platform.FileName\x1a\x13.weft.platform.File\x12>\n" +
 	"\tListFiles\x12\x17.weft.platform.FileName\x1a\x18.weft.platform.FileNames\x12<\n" +
@@ -1144,27 +1145,28 @@ func file_platformpb_master_proto_rawDescGZIP() []byte {
 
 var file_platformpb_master_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
 var file_platformpb_master_proto_goTypes = []any{
-	(*Done)(nil),           // 0: weft.platform.Done
-	(*File)(nil),           // 1: weft.platform.File
-	(*FileName)(nil),       // 2: weft.platform.FileName
-	(*FileNames)(nil),      // 3: weft.platform.FileNames
-	(*CommitDecision)(nil), // 4: weft.platform.CommitDecision
-	(*FinishRequest)(nil),  // 5: weft.platform.FinishRequest
-	(*MasterMessage)(nil),  // 6: weft.platform.MasterMessage
-	(*MasterHello)(nil),    // 7: weft.platform.MasterHello
-	(*Demand)(nil),         // 8: weft.platform.Demand
-	(*Ask)(nil),            // 9: weft.platform.Ask
-	(*Preference)(nil),     // 10: weft.platform.Preference
-	(*Launch)(nil),         // 11: weft.platform.Launch
-	(*MasterReport)(nil),   // 12: weft.platform.MasterReport
-	(*MasterEvent)(nil),    // 13: weft.platform.MasterEvent
-	(*ClusterView)(nil),    // 14: weft.platform.ClusterView
-	(*GiveBack)(nil),       // 15: weft.platform.GiveBack
-	(Outcome)(0),           // 16: weft.platform.Outcome
-	(*Container)(nil),      // 17: weft.platform.Container
-	(*Resources)(nil),      // 18: weft.platform.Resources
-	(*LaunchSpec)(nil),     // 19: weft.platform.LaunchSpec
-	(*ContainerExit)(nil),  // 20: weft.platform.ContainerExit
+	(*Done)(nil),            // 0: weft.platform.Done
+	(*File)(nil),            // 1: weft.platform.File
+	(*FileName)(nil),        // 2: weft.platform.FileName
+	(*FileNames)(nil),       // 3: weft.platform.FileNames
+	(*CommitDecision)(nil),  // 4: weft.platform.CommitDecision
+	(*FinishRequest)(nil),   // 5: weft.platform.FinishRequest
+	(*MasterMessage)(nil),   // 6: weft.platform.MasterMessage
+	(*MasterHello)(nil),     // 7: weft.platform.MasterHello
+	(*Demand)(nil),          // 8: weft.platform.Demand
+	(*Ask)(nil),             // 9: weft.platform.Ask
+	(*Preference)(nil),      // 10: weft.platform.Preference
+	(*Launch)(nil),          // 11: weft.platform.Launch
+	(*MasterReport)(nil),    // 12: weft.platform.MasterReport
+	(*MasterEvent)(nil),     // 13: weft.platform.MasterEvent
+	(*ClusterView)(nil),     // 14: weft.platform.ClusterView
+	(*GiveBack)(nil),        // 15: weft.platform.GiveBack
+	(Outcome)(0),            // 16: weft.platform.Outcome
+	(*Container)(nil),       // 17: weft.platform.Container
+	(*Resources)(nil),       // 18: weft.platform.Resources
+	(*LaunchSpec)(nil),      // 19: weft.platform.LaunchSpec
+	(*ContainerExit)(nil),   // 20: weft.platform.ContainerExit
+	(*ApplicationSpec)(nil), // 21: weft.platform.ApplicationSpec
 }
 var file_platformpb_master_proto_depIdxs = []int32{
 	16, // 0: weft.platform.FinishRequest.outcome:type_name -> weft.platform.Outcome
@@ -1184,19 +1186,21 @@ var file_platformpb_master_proto_depIdxs = []int32{
 	18, // 14: weft.platform.ClusterView.capacity:type_name -> weft.platform.Resources
 	18, // 15: weft.platform.ClusterView.largest_node:type_name -> weft.platform.Resources
 	6,  // 16: weft.platform.MasterService.Connect:input_type -> weft.platform.MasterMessage
-	1,  // 17: weft.platform.MasterService.PutFile:input_type -> weft.platform.File
-	2,  // 18: weft.platform.MasterService.GetFile:input_type -> weft.platform.FileName
-	2,  // 19: weft.platform.MasterService.ListFiles:input_type -> weft.platform.FileName
-	4,  // 20: weft.platform.MasterService.Commit:input_type -> weft.platform.CommitDecision
-	5,  // 21: weft.platform.MasterService.Finish:input_type -> weft.platform.FinishRequest
-	13, // 22: weft.platform.MasterService.Connect:output_type -> weft.platform.MasterEvent
-	0,  // 23: weft.platform.MasterService.PutFile:output_type -> weft.platform.Done
-	1,  // 24: weft.platform.MasterService.GetFile:output_type -> weft.platform.File
-	3,  // 25: weft.platform.MasterService.ListFiles:output_type -> weft.platform.FileNames
-	0,  // 26: weft.platform.MasterService.Commit:output_type -> weft.platform.Done
-	0,  // 27: weft.platform.MasterService.Finish:output_type -> weft.platform.Done
-	22, // [22:28] is the sub-list for method output_type
-	16, // [16:22] is the sub-list for method input_type
+	0,  // 17: weft.platform.MasterService.GetSpec:input_type -> weft.platform.Done
+	1,  // 18: weft.platform.MasterService.PutFile:input_type -> weft.platform.File
+	2,  // 19: weft.platform.MasterService.GetFile:input_type -> weft.platform.FileName
+	2,  // 20: weft.platform.MasterService.ListFiles:input_type -> weft.platform.FileName
+	4,  // 21: weft.platform.MasterService.Commit:input_type -> weft.platform.CommitDecision
+	5,  // 22: weft.platform.MasterService.Finish:input_type -> weft.platform.FinishRequest
+	13, // 23: weft.platform.MasterService.Connect:output_type -> weft.platform.MasterEvent
+	21, // 24: weft.platform.MasterService.GetSpec:output_type -> weft.platform.ApplicationSpec
+	0,  // 25: weft.platform.MasterService.PutFile:output_type -> weft.platform.Done
+	1,  // 26: weft.platform.MasterService.GetFile:output_type -> weft.platform.File
+	3,  // 27: weft.platform.MasterService.ListFiles:output_type -> weft.platform.FileNames
+	0,  // 28: weft.platform.MasterService.Commit:output_type -> weft.platform.Done
+	0,  // 29: weft.platform.MasterService.Finish:output_type -> weft.platform.Done
+	23, // [23:30] is the sub-list for method output_type
+	16, // [16:23] is the sub-list for method input_type
 	16, // [16:16] is the sub-list for extension type_name
 	16, // [16:16] is the sub-list for extension extendee
 	0,  // [0:16] is the sub-list for field type_name

@@ -22,6 +22,7 @@ const _ = grpc.SupportPackageIsVersion9
 
 const (
 	MasterService_Connect_FullMethodName   = "/weft.platform.MasterService/Connect"
+	MasterService_GetSpec_FullMethodName   = "/weft.platform.MasterService/GetSpec"
 	MasterService_PutFile_FullMethodName   = "/weft.platform.MasterService/PutFile"
 	MasterService_GetFile_FullMethodName   = "/weft.platform.MasterService/GetFile"
 	MasterService_ListFiles_FullMethodName = "/weft.platform.MasterService/ListFiles"
@@ -38,6 +39,8 @@ const (
 // gets FAILED_PRECONDITION and must exit. Every call may be repeated.
 type MasterServiceClient interface {
 	Connect(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[MasterMessage, MasterEvent], error)
+	// Returns the name, master, largest_container and labels that were submitted.
+	GetSpec(ctx context.Context, in *Done, opts ...grpc.CallOption) (*ApplicationSpec, error)
 	// Files live in the application's directory in the cluster store and never
 	// change. Putting a name that exists succeeds and keeps the first content.
 	PutFile(ctx context.Context, in *File, opts ...grpc.CallOption) (*Done, error)
@@ -70,6 +73,16 @@ func (c *masterServiceClient) Connect(ctx context.Context, opts ...grpc.CallOpti
 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type MasterService_ConnectClient = grpc.BidiStreamingClient[MasterMessage, MasterEvent]
+
+func (c *masterServiceClient) GetSpec(ctx context.Context, in *Done, opts ...grpc.CallOption) (*ApplicationSpec, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ApplicationSpec)
+	err := c.cc.Invoke(ctx, MasterService_GetSpec_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
 
 func (c *masterServiceClient) PutFile(ctx context.Context, in *File, opts ...grpc.CallOption) (*Done, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
@@ -130,6 +143,8 @@ func (c *masterServiceClient) Finish(ctx context.Context, in *FinishRequest, opt
 // gets FAILED_PRECONDITION and must exit. Every call may be repeated.
 type MasterServiceServer interface {
 	Connect(grpc.BidiStreamingServer[MasterMessage, MasterEvent]) error
+	// Returns the name, master, largest_container and labels that were submitted.
+	GetSpec(context.Context, *Done) (*ApplicationSpec, error)
 	// Files live in the application's directory in the cluster store and never
 	// change. Putting a name that exists succeeds and keeps the first content.
 	PutFile(context.Context, *File) (*Done, error)
@@ -152,6 +167,9 @@ type UnimplementedMasterServiceServer struct{}
 
 func (UnimplementedMasterServiceServer) Connect(grpc.BidiStreamingServer[MasterMessage, MasterEvent]) error {
 	return status.Error(codes.Unimplemented, "method Connect not implemented")
+}
+func (UnimplementedMasterServiceServer) GetSpec(context.Context, *Done) (*ApplicationSpec, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetSpec not implemented")
 }
 func (UnimplementedMasterServiceServer) PutFile(context.Context, *File) (*Done, error) {
 	return nil, status.Error(codes.Unimplemented, "method PutFile not implemented")
@@ -195,6 +213,24 @@ func _MasterService_Connect_Handler(srv interface{}, stream grpc.ServerStream) e
 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type MasterService_ConnectServer = grpc.BidiStreamingServer[MasterMessage, MasterEvent]
+
+func _MasterService_GetSpec_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(Done)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MasterServiceServer).GetSpec(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MasterService_GetSpec_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MasterServiceServer).GetSpec(ctx, req.(*Done))
+	}
+	return interceptor(ctx, in, info, handler)
+}
 
 func _MasterService_PutFile_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(File)
@@ -293,6 +329,10 @@ var MasterService_ServiceDesc = grpc.ServiceDesc{
 	ServiceName: "weft.platform.MasterService",
 	HandlerType: (*MasterServiceServer)(nil),
 	Methods: []grpc.MethodDesc{
+		{
+			MethodName: "GetSpec",
+			Handler:    _MasterService_GetSpec_Handler,
+		},
 		{
 			MethodName: "PutFile",
 			Handler:    _MasterService_PutFile_Handler,

@@ -327,9 +327,11 @@ func (x *Artifact) GetArchive() bool {
 type LaunchSpec struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A first word of "weft" means the node's own binary.
-	Command       []string          `protobuf:"bytes,1,rep,name=command" json:"command,omitempty"`
-	Env           map[string]string `protobuf:"bytes,2,rep,name=env" json:"env,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	Artifacts     []*Artifact       `protobuf:"bytes,3,rep,name=artifacts" json:"artifacts,omitempty"`
+	Command   []string          `protobuf:"bytes,1,rep,name=command" json:"command,omitempty"`
+	Env       map[string]string `protobuf:"bytes,2,rep,name=env" json:"env,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Artifacts []*Artifact       `protobuf:"bytes,3,rep,name=artifacts" json:"artifacts,omitempty"`
+	// The command's output is kept in the log NAME.log. The default is "container".
+	LogName       string `protobuf:"bytes,4,opt,name=log_name,json=logName" json:"log_name,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -383,6 +385,13 @@ func (x *LaunchSpec) GetArtifacts() []*Artifact {
 		return x.Artifacts
 	}
 	return nil
+}
+
+func (x *LaunchSpec) GetLogName() string {
+	if x != nil {
+		return x.LogName
+	}
+	return ""
 }
 
 // A grant of resources on one node.
@@ -610,7 +619,14 @@ type ApplicationSpec struct {
 	Priority int32 `protobuf:"varint,13,opt,name=priority" json:"priority,omitempty"`
 	// Which nodes the AppMaster may run on, and any Ask without labels of its
 	// own. See Ask.labels.
-	Labels        string `protobuf:"bytes,14,opt,name=labels" json:"labels,omitempty"`
+	Labels string `protobuf:"bytes,14,opt,name=labels" json:"labels,omitempty"`
+	// The AppMaster may be any command: it need not connect, and exiting with 0
+	// makes the application succeed.
+	Plain bool `protobuf:"varint,15,opt,name=plain" json:"plain,omitempty"`
+	// For finding the application by.
+	Tags []string `protobuf:"bytes,16,rep,name=tags" json:"tags,omitempty"`
+	// An ID that the user has reserved, to be the application's.
+	ReservedId    string `protobuf:"bytes,17,opt,name=reserved_id,json=reservedId" json:"reserved_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -739,6 +755,27 @@ func (x *ApplicationSpec) GetPriority() int32 {
 func (x *ApplicationSpec) GetLabels() string {
 	if x != nil {
 		return x.Labels
+	}
+	return ""
+}
+
+func (x *ApplicationSpec) GetPlain() bool {
+	if x != nil {
+		return x.Plain
+	}
+	return false
+}
+
+func (x *ApplicationSpec) GetTags() []string {
+	if x != nil {
+		return x.Tags
+	}
+	return nil
+}
+
+func (x *ApplicationSpec) GetReservedId() string {
+	if x != nil {
+		return x.ReservedId
 	}
 	return ""
 }
@@ -961,12 +998,13 @@ const file_platformpb_types_proto_rawDesc = "" +
 	"\n" +
 	"executable\x18\x03 \x01(\bR\n" +
 	"executable\x12\x18\n" +
-	"\aarchive\x18\x04 \x01(\bR\aarchive\"\xcb\x01\n" +
+	"\aarchive\x18\x04 \x01(\bR\aarchive\"\xe6\x01\n" +
 	"\n" +
 	"LaunchSpec\x12\x18\n" +
 	"\acommand\x18\x01 \x03(\tR\acommand\x124\n" +
 	"\x03env\x18\x02 \x03(\v2\".weft.platform.LaunchSpec.EnvEntryR\x03env\x125\n" +
-	"\tartifacts\x18\x03 \x03(\v2\x17.weft.platform.ArtifactR\tartifacts\x1a6\n" +
+	"\tartifacts\x18\x03 \x03(\v2\x17.weft.platform.ArtifactR\tartifacts\x12\x19\n" +
+	"\blog_name\x18\x04 \x01(\tR\alogName\x1a6\n" +
 	"\bEnvEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xc6\x02\n" +
@@ -995,7 +1033,7 @@ const file_platformpb_types_proto_rawDesc = "" +
 	"\rOUT_OF_MEMORY\x10\x02\x12\x11\n" +
 	"\rLAUNCH_FAILED\x10\x03\x12\b\n" +
 	"\x04LOST\x10\x04\x12\r\n" +
-	"\tPREEMPTED\x10\x05\"\xe1\x03\n" +
+	"\tPREEMPTED\x10\x05\"\xac\x04\n" +
 	"\x0fApplicationSpec\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04type\x18\x02 \x01(\tR\x04type\x12\x12\n" +
@@ -1013,7 +1051,11 @@ const file_platformpb_types_proto_rawDesc = "" +
 	"\n" +
 	"request_id\x18\f \x01(\tR\trequestId\x12\x1a\n" +
 	"\bpriority\x18\r \x01(\x05R\bpriority\x12\x16\n" +
-	"\x06labels\x18\x0e \x01(\tR\x06labels\"\xdb\x03\n" +
+	"\x06labels\x18\x0e \x01(\tR\x06labels\x12\x14\n" +
+	"\x05plain\x18\x0f \x01(\bR\x05plain\x12\x12\n" +
+	"\x04tags\x18\x10 \x03(\tR\x04tags\x12\x1f\n" +
+	"\vreserved_id\x18\x11 \x01(\tR\n" +
+	"reservedId\"\xdb\x03\n" +
 	"\vApplication\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x122\n" +
 	"\x04spec\x18\x02 \x01(\v2\x1e.weft.platform.ApplicationSpecR\x04spec\x126\n" +

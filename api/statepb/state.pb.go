@@ -94,6 +94,7 @@ type Entry struct {
 	//	*Entry_QueueSecret
 	//	*Entry_MoveToQueue
 	//	*Entry_SetPriority
+	//	*Entry_ReserveId
 	Change        isEntry_Change `protobuf_oneof:"change"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -299,6 +300,15 @@ func (x *Entry) GetSetPriority() int32 {
 	return 0
 }
 
+func (x *Entry) GetReserveId() string {
+	if x != nil {
+		if x, ok := x.Change.(*Entry_ReserveId); ok {
+			return x.ReserveId
+		}
+	}
+	return ""
+}
+
 type isEntry_Change interface {
 	isEntry_Change()
 }
@@ -367,6 +377,11 @@ type Entry_SetPriority struct {
 	SetPriority int32 `protobuf:"varint,19,opt,name=set_priority,json=setPriority,oneof"`
 }
 
+type Entry_ReserveId struct {
+	// Sets the next application ID aside for this user.
+	ReserveId string `protobuf:"bytes,20,opt,name=reserve_id,json=reserveId,oneof"`
+}
+
 func (*Entry_Begin) isEntry_Change() {}
 
 func (*Entry_Submit) isEntry_Change() {}
@@ -396,6 +411,8 @@ func (*Entry_QueueSecret) isEntry_Change() {}
 func (*Entry_MoveToQueue) isEntry_Change() {}
 
 func (*Entry_SetPriority) isEntry_Change() {}
+
+func (*Entry_ReserveId) isEntry_Change() {}
 
 // Takes effect whole or not at all.
 type ChangeQueues struct {
@@ -573,6 +590,59 @@ func (x *Submit) GetFinishedSeen() uint64 {
 	return 0
 }
 
+// An application ID that has been given out and not yet used.
+type Reservation struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	ApplicationId string                 `protobuf:"bytes,1,opt,name=application_id,json=applicationId" json:"application_id,omitempty"`
+	User          string                 `protobuf:"bytes,2,opt,name=user" json:"user,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Reservation) Reset() {
+	*x = Reservation{}
+	mi := &file_statepb_state_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Reservation) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Reservation) ProtoMessage() {}
+
+func (x *Reservation) ProtoReflect() protoreflect.Message {
+	mi := &file_statepb_state_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Reservation.ProtoReflect.Descriptor instead.
+func (*Reservation) Descriptor() ([]byte, []int) {
+	return file_statepb_state_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Reservation) GetApplicationId() string {
+	if x != nil {
+		return x.ApplicationId
+	}
+	return ""
+}
+
+func (x *Reservation) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
 type EndAttempt struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Attempt       int32                  `protobuf:"varint,1,opt,name=attempt" json:"attempt,omitempty"`
@@ -584,7 +654,7 @@ type EndAttempt struct {
 
 func (x *EndAttempt) Reset() {
 	*x = EndAttempt{}
-	mi := &file_statepb_state_proto_msgTypes[5]
+	mi := &file_statepb_state_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -596,7 +666,7 @@ func (x *EndAttempt) String() string {
 func (*EndAttempt) ProtoMessage() {}
 
 func (x *EndAttempt) ProtoReflect() protoreflect.Message {
-	mi := &file_statepb_state_proto_msgTypes[5]
+	mi := &file_statepb_state_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -609,7 +679,7 @@ func (x *EndAttempt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndAttempt.ProtoReflect.Descriptor instead.
 func (*EndAttempt) Descriptor() ([]byte, []int) {
-	return file_statepb_state_proto_rawDescGZIP(), []int{5}
+	return file_statepb_state_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *EndAttempt) GetAttempt() int32 {
@@ -643,7 +713,7 @@ type Commit struct {
 
 func (x *Commit) Reset() {
 	*x = Commit{}
-	mi := &file_statepb_state_proto_msgTypes[6]
+	mi := &file_statepb_state_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -655,7 +725,7 @@ func (x *Commit) String() string {
 func (*Commit) ProtoMessage() {}
 
 func (x *Commit) ProtoReflect() protoreflect.Message {
-	mi := &file_statepb_state_proto_msgTypes[6]
+	mi := &file_statepb_state_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -668,7 +738,7 @@ func (x *Commit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Commit.ProtoReflect.Descriptor instead.
 func (*Commit) Descriptor() ([]byte, []int) {
-	return file_statepb_state_proto_rawDescGZIP(), []int{6}
+	return file_statepb_state_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Commit) GetAttempt() int32 {
@@ -698,7 +768,7 @@ type Conclude struct {
 
 func (x *Conclude) Reset() {
 	*x = Conclude{}
-	mi := &file_statepb_state_proto_msgTypes[7]
+	mi := &file_statepb_state_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -710,7 +780,7 @@ func (x *Conclude) String() string {
 func (*Conclude) ProtoMessage() {}
 
 func (x *Conclude) ProtoReflect() protoreflect.Message {
-	mi := &file_statepb_state_proto_msgTypes[7]
+	mi := &file_statepb_state_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -723,7 +793,7 @@ func (x *Conclude) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Conclude.ProtoReflect.Descriptor instead.
 func (*Conclude) Descriptor() ([]byte, []int) {
-	return file_statepb_state_proto_rawDescGZIP(), []int{7}
+	return file_statepb_state_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Conclude) GetAttempt() int32 {
@@ -764,7 +834,7 @@ type Node struct {
 
 func (x *Node) Reset() {
 	*x = Node{}
-	mi := &file_statepb_state_proto_msgTypes[8]
+	mi := &file_statepb_state_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -776,7 +846,7 @@ func (x *Node) String() string {
 func (*Node) ProtoMessage() {}
 
 func (x *Node) ProtoReflect() protoreflect.Message {
-	mi := &file_statepb_state_proto_msgTypes[8]
+	mi := &file_statepb_state_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -789,7 +859,7 @@ func (x *Node) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Node.ProtoReflect.Descriptor instead.
 func (*Node) Descriptor() ([]byte, []int) {
-	return file_statepb_state_proto_rawDescGZIP(), []int{8}
+	return file_statepb_state_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Node) GetId() string {
@@ -852,14 +922,16 @@ type Snapshot struct {
 	Applications []*platformpb.Application `protobuf:"bytes,5,rep,name=applications" json:"applications,omitempty"`
 	Nodes        []*Node                   `protobuf:"bytes,6,rep,name=nodes" json:"nodes,omitempty"`
 	// By name. None means the queue of a fresh cluster.
-	Queues        []*platformpb.Queue `protobuf:"bytes,7,rep,name=queues" json:"queues,omitempty"`
+	Queues []*platformpb.Queue `protobuf:"bytes,7,rep,name=queues" json:"queues,omitempty"`
+	// Oldest first.
+	Reservations  []*Reservation `protobuf:"bytes,8,rep,name=reservations" json:"reservations,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Snapshot) Reset() {
 	*x = Snapshot{}
-	mi := &file_statepb_state_proto_msgTypes[9]
+	mi := &file_statepb_state_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -871,7 +943,7 @@ func (x *Snapshot) String() string {
 func (*Snapshot) ProtoMessage() {}
 
 func (x *Snapshot) ProtoReflect() protoreflect.Message {
-	mi := &file_statepb_state_proto_msgTypes[9]
+	mi := &file_statepb_state_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -884,7 +956,7 @@ func (x *Snapshot) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Snapshot.ProtoReflect.Descriptor instead.
 func (*Snapshot) Descriptor() ([]byte, []int) {
-	return file_statepb_state_proto_rawDescGZIP(), []int{9}
+	return file_statepb_state_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Snapshot) GetVersion() uint32 {
@@ -936,6 +1008,13 @@ func (x *Snapshot) GetQueues() []*platformpb.Queue {
 	return nil
 }
 
+func (x *Snapshot) GetReservations() []*Reservation {
+	if x != nil {
+		return x.Reservations
+	}
+	return nil
+}
+
 type Backup struct {
 	state          protoimpl.MessageState `protogen:"open.v1"`
 	Version        uint32                 `protobuf:"varint,1,opt,name=version" json:"version,omitempty"`
@@ -948,7 +1027,7 @@ type Backup struct {
 
 func (x *Backup) Reset() {
 	*x = Backup{}
-	mi := &file_statepb_state_proto_msgTypes[10]
+	mi := &file_statepb_state_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -960,7 +1039,7 @@ func (x *Backup) String() string {
 func (*Backup) ProtoMessage() {}
 
 func (x *Backup) ProtoReflect() protoreflect.Message {
-	mi := &file_statepb_state_proto_msgTypes[10]
+	mi := &file_statepb_state_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -973,7 +1052,7 @@ func (x *Backup) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Backup.ProtoReflect.Descriptor instead.
 func (*Backup) Descriptor() ([]byte, []int) {
-	return file_statepb_state_proto_rawDescGZIP(), []int{10}
+	return file_statepb_state_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Backup) GetVersion() uint32 {
@@ -1014,7 +1093,7 @@ type HistoryRecord struct {
 
 func (x *HistoryRecord) Reset() {
 	*x = HistoryRecord{}
-	mi := &file_statepb_state_proto_msgTypes[11]
+	mi := &file_statepb_state_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1026,7 +1105,7 @@ func (x *HistoryRecord) String() string {
 func (*HistoryRecord) ProtoMessage() {}
 
 func (x *HistoryRecord) ProtoReflect() protoreflect.Message {
-	mi := &file_statepb_state_proto_msgTypes[11]
+	mi := &file_statepb_state_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1039,7 +1118,7 @@ func (x *HistoryRecord) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HistoryRecord.ProtoReflect.Descriptor instead.
 func (*HistoryRecord) Descriptor() ([]byte, []int) {
-	return file_statepb_state_proto_rawDescGZIP(), []int{11}
+	return file_statepb_state_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *HistoryRecord) GetVersion() uint32 {
@@ -1063,7 +1142,7 @@ const file_statepb_state_proto_rawDesc = "" +
 	"\x13statepb/state.proto\x12\n" +
 	"weft.state\x1a\x16platformpb/queue.proto\x1a\x16platformpb/types.proto\"%\n" +
 	"\tVersioned\x12\x18\n" +
-	"\aversion\x18\x01 \x01(\rR\aversion\"\xc7\x06\n" +
+	"\aversion\x18\x01 \x01(\rR\aversion\"\xe8\x06\n" +
 	"\x05Entry\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\rR\aversion\x12\x12\n" +
 	"\x04term\x18\x02 \x01(\x04R\x04term\x12\x17\n" +
@@ -1086,7 +1165,9 @@ const file_statepb_state_proto_rawDesc = "" +
 	"\rchange_queues\x18\x10 \x01(\v2\x18.weft.state.ChangeQueuesH\x00R\fchangeQueues\x12<\n" +
 	"\fqueue_secret\x18\x11 \x01(\v2\x17.weft.state.QueueSecretH\x00R\vqueueSecret\x12$\n" +
 	"\rmove_to_queue\x18\x12 \x01(\tH\x00R\vmoveToQueue\x12#\n" +
-	"\fset_priority\x18\x13 \x01(\x05H\x00R\vsetPriorityB\b\n" +
+	"\fset_priority\x18\x13 \x01(\x05H\x00R\vsetPriority\x12\x1f\n" +
+	"\n" +
+	"reserve_id\x18\x14 \x01(\tH\x00R\treserveIdB\b\n" +
 	"\x06change\"h\n" +
 	"\fChangeQueues\x12&\n" +
 	"\x03put\x18\x01 \x03(\v2\x14.weft.platform.QueueR\x03put\x12\x16\n" +
@@ -1098,7 +1179,10 @@ const file_statepb_state_proto_rawDesc = "" +
 	"\x06sealed\x18\x03 \x01(\fR\x06sealed\"a\n" +
 	"\x06Submit\x122\n" +
 	"\x04spec\x18\x01 \x01(\v2\x1e.weft.platform.ApplicationSpecR\x04spec\x12#\n" +
-	"\rfinished_seen\x18\x02 \x01(\x04R\ffinishedSeen\"\\\n" +
+	"\rfinished_seen\x18\x02 \x01(\x04R\ffinishedSeen\"H\n" +
+	"\vReservation\x12%\n" +
+	"\x0eapplication_id\x18\x01 \x01(\tR\rapplicationId\x12\x12\n" +
+	"\x04user\x18\x02 \x01(\tR\x04user\"\\\n" +
 	"\n" +
 	"EndAttempt\x12\x18\n" +
 	"\aattempt\x18\x01 \x01(\x05R\aattempt\x12 \n" +
@@ -1119,7 +1203,7 @@ const file_statepb_state_proto_rawDesc = "" +
 	"\flost_unix_ms\x18\x05 \x01(\x03R\n" +
 	"lostUnixMs\x12\x12\n" +
 	"\x04rack\x18\x06 \x01(\tR\x04rack\x12\x16\n" +
-	"\x06labels\x18\a \x03(\tR\x06labels\"\xa1\x02\n" +
+	"\x06labels\x18\a \x03(\tR\x06labels\"\xde\x02\n" +
 	"\bSnapshot\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\rR\aversion\x12+\n" +
 	"\x11cluster_timestamp\x18\x02 \x01(\x03R\x10clusterTimestamp\x12\x1c\n" +
@@ -1127,7 +1211,8 @@ const file_statepb_state_proto_rawDesc = "" +
 	"\bfinished\x18\x04 \x01(\x04R\bfinished\x12>\n" +
 	"\fapplications\x18\x05 \x03(\v2\x1a.weft.platform.ApplicationR\fapplications\x12&\n" +
 	"\x05nodes\x18\x06 \x03(\v2\x10.weft.state.NodeR\x05nodes\x12,\n" +
-	"\x06queues\x18\a \x03(\v2\x14.weft.platform.QueueR\x06queues\"\x80\x01\n" +
+	"\x06queues\x18\a \x03(\v2\x14.weft.platform.QueueR\x06queues\x12;\n" +
+	"\freservations\x18\b \x03(\v2\x17.weft.state.ReservationR\freservations\"\x80\x01\n" +
 	"\x06Backup\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\rR\aversion\x12\x1a\n" +
 	"\bsnapshot\x18\x02 \x01(\fR\bsnapshot\x12'\n" +
@@ -1149,51 +1234,53 @@ func file_statepb_state_proto_rawDescGZIP() []byte {
 	return file_statepb_state_proto_rawDescData
 }
 
-var file_statepb_state_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_statepb_state_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_statepb_state_proto_goTypes = []any{
 	(*Versioned)(nil),                  // 0: weft.state.Versioned
 	(*Entry)(nil),                      // 1: weft.state.Entry
 	(*ChangeQueues)(nil),               // 2: weft.state.ChangeQueues
 	(*QueueSecret)(nil),                // 3: weft.state.QueueSecret
 	(*Submit)(nil),                     // 4: weft.state.Submit
-	(*EndAttempt)(nil),                 // 5: weft.state.EndAttempt
-	(*Commit)(nil),                     // 6: weft.state.Commit
-	(*Conclude)(nil),                   // 7: weft.state.Conclude
-	(*Node)(nil),                       // 8: weft.state.Node
-	(*Snapshot)(nil),                   // 9: weft.state.Snapshot
-	(*Backup)(nil),                     // 10: weft.state.Backup
-	(*HistoryRecord)(nil),              // 11: weft.state.HistoryRecord
-	(*platformpb.Container)(nil),       // 12: weft.platform.Container
-	(*platformpb.Application)(nil),     // 13: weft.platform.Application
-	(*platformpb.Queue)(nil),           // 14: weft.platform.Queue
-	(*platformpb.ApplicationSpec)(nil), // 15: weft.platform.ApplicationSpec
-	(platformpb.Outcome)(0),            // 16: weft.platform.Outcome
-	(*platformpb.Resources)(nil),       // 17: weft.platform.Resources
+	(*Reservation)(nil),                // 5: weft.state.Reservation
+	(*EndAttempt)(nil),                 // 6: weft.state.EndAttempt
+	(*Commit)(nil),                     // 7: weft.state.Commit
+	(*Conclude)(nil),                   // 8: weft.state.Conclude
+	(*Node)(nil),                       // 9: weft.state.Node
+	(*Snapshot)(nil),                   // 10: weft.state.Snapshot
+	(*Backup)(nil),                     // 11: weft.state.Backup
+	(*HistoryRecord)(nil),              // 12: weft.state.HistoryRecord
+	(*platformpb.Container)(nil),       // 13: weft.platform.Container
+	(*platformpb.Application)(nil),     // 14: weft.platform.Application
+	(*platformpb.Queue)(nil),           // 15: weft.platform.Queue
+	(*platformpb.ApplicationSpec)(nil), // 16: weft.platform.ApplicationSpec
+	(platformpb.Outcome)(0),            // 17: weft.platform.Outcome
+	(*platformpb.Resources)(nil),       // 18: weft.platform.Resources
 }
 var file_statepb_state_proto_depIdxs = []int32{
 	4,  // 0: weft.state.Entry.submit:type_name -> weft.state.Submit
-	12, // 1: weft.state.Entry.start_attempt:type_name -> weft.platform.Container
-	5,  // 2: weft.state.Entry.end_attempt:type_name -> weft.state.EndAttempt
-	6,  // 3: weft.state.Entry.commit:type_name -> weft.state.Commit
-	7,  // 4: weft.state.Entry.conclude:type_name -> weft.state.Conclude
-	13, // 5: weft.state.Entry.finish:type_name -> weft.platform.Application
-	8,  // 6: weft.state.Entry.put_node:type_name -> weft.state.Node
-	13, // 7: weft.state.Entry.restore:type_name -> weft.platform.Application
+	13, // 1: weft.state.Entry.start_attempt:type_name -> weft.platform.Container
+	6,  // 2: weft.state.Entry.end_attempt:type_name -> weft.state.EndAttempt
+	7,  // 3: weft.state.Entry.commit:type_name -> weft.state.Commit
+	8,  // 4: weft.state.Entry.conclude:type_name -> weft.state.Conclude
+	14, // 5: weft.state.Entry.finish:type_name -> weft.platform.Application
+	9,  // 6: weft.state.Entry.put_node:type_name -> weft.state.Node
+	14, // 7: weft.state.Entry.restore:type_name -> weft.platform.Application
 	2,  // 8: weft.state.Entry.change_queues:type_name -> weft.state.ChangeQueues
 	3,  // 9: weft.state.Entry.queue_secret:type_name -> weft.state.QueueSecret
-	14, // 10: weft.state.ChangeQueues.put:type_name -> weft.platform.Queue
-	15, // 11: weft.state.Submit.spec:type_name -> weft.platform.ApplicationSpec
-	16, // 12: weft.state.Conclude.outcome:type_name -> weft.platform.Outcome
-	17, // 13: weft.state.Node.capacity:type_name -> weft.platform.Resources
-	13, // 14: weft.state.Snapshot.applications:type_name -> weft.platform.Application
-	8,  // 15: weft.state.Snapshot.nodes:type_name -> weft.state.Node
-	14, // 16: weft.state.Snapshot.queues:type_name -> weft.platform.Queue
-	13, // 17: weft.state.HistoryRecord.application:type_name -> weft.platform.Application
-	18, // [18:18] is the sub-list for method output_type
-	18, // [18:18] is the sub-list for method input_type
-	18, // [18:18] is the sub-list for extension type_name
-	18, // [18:18] is the sub-list for extension extendee
-	0,  // [0:18] is the sub-list for field type_name
+	15, // 10: weft.state.ChangeQueues.put:type_name -> weft.platform.Queue
+	16, // 11: weft.state.Submit.spec:type_name -> weft.platform.ApplicationSpec
+	17, // 12: weft.state.Conclude.outcome:type_name -> weft.platform.Outcome
+	18, // 13: weft.state.Node.capacity:type_name -> weft.platform.Resources
+	14, // 14: weft.state.Snapshot.applications:type_name -> weft.platform.Application
+	9,  // 15: weft.state.Snapshot.nodes:type_name -> weft.state.Node
+	15, // 16: weft.state.Snapshot.queues:type_name -> weft.platform.Queue
+	5,  // 17: weft.state.Snapshot.reservations:type_name -> weft.state.Reservation
+	14, // 18: weft.state.HistoryRecord.application:type_name -> weft.platform.Application
+	19, // [19:19] is the sub-list for method output_type
+	19, // [19:19] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_statepb_state_proto_init() }
@@ -1217,6 +1304,7 @@ func file_statepb_state_proto_init() {
 		(*Entry_QueueSecret)(nil),
 		(*Entry_MoveToQueue)(nil),
 		(*Entry_SetPriority)(nil),
+		(*Entry_ReserveId)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -1224,7 +1312,7 @@ func file_statepb_state_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_statepb_state_proto_rawDesc), len(file_statepb_state_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   12,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -38,6 +38,7 @@ type Machine struct {
 	recent    []string // the finished ones in apps, oldest first
 	keys      map[Key][]string
 	claims    claims
+	reserved  []*statepb.Reservation
 	nodes     map[string]*statepb.Node
 	queues    queues.Tree
 }
@@ -100,6 +101,8 @@ func (m *Machine) apply(entry *statepb.Entry, term uint64) Result {
 		return Result{Err: m.err}
 	case *statepb.Entry_Submit:
 		return m.submit(change.Submit, entry.UnixMs)
+	case *statepb.Entry_ReserveId:
+		return m.reserve(change.ReserveId)
 	case *statepb.Entry_Restore:
 		return m.restore(change.Restore, entry.UnixMs)
 	case *statepb.Entry_Expire:

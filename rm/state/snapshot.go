@@ -3,6 +3,7 @@ package state
 import (
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/hashicorp/raft"
 	"google.golang.org/protobuf/proto"
@@ -22,6 +23,7 @@ func (m *Machine) Export() (*statepb.Snapshot, error) {
 		Submitted:        m.submitted,
 		Finished:         m.finished,
 		Nodes:            m.sortedNodes(),
+		Reservations:     slices.Clone(m.reserved),
 		Queues:           m.queues,
 	}
 	for _, app := range m.sortedApplications() {
@@ -63,6 +65,7 @@ func (m *Machine) load(image *statepb.Snapshot) {
 	m.timestamp, m.submitted, m.finished = image.ClusterTimestamp, image.Submitted, image.Finished
 	m.apps, m.recent = map[string]*platformpb.Application{}, nil
 	m.keys, m.claims = map[Key][]string{}, nil
+	m.reserved = slices.Clone(image.Reservations)
 	m.nodes = map[string]*statepb.Node{}
 	m.queues = queues.OrFresh(image.Queues)
 	for _, app := range image.Applications {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/api/platformpb"
 	"github.com/weftmr/weft/api/statepb"
 	"github.com/weftmr/weft/rm/queues"
@@ -78,9 +77,11 @@ func (m *Machine) submit(submit *statepb.Submit, now int64) Result {
 	if err := cmp.Or(m.queues.CheckLeaf(spec.Queue), m.claims.check(spec.Claims)); err != nil {
 		return Result{Err: err}
 	}
-	m.submitted++
-	id := api.AppID{Cluster: m.timestamp, Sequence: int(m.submitted)}
-	app := &platformpb.Application{Id: id.String(), Spec: spec, SubmittedUnixMs: now}
+	id, err := m.takeID(spec)
+	if err != nil {
+		return Result{Err: err}
+	}
+	app := &platformpb.Application{Id: id, Spec: spec, SubmittedUnixMs: now}
 	m.add(app)
 	return Result{Application: app}
 }
