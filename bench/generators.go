@@ -91,3 +91,36 @@ func urlLines(random *rand.Rand) (func([]byte) []byte, error) {
 func digitLines(random *rand.Rand) (func([]byte) []byte, error) {
 	return func(line []byte) []byte { return appendRandom(line, random, "0123456789", 1) }, nil
 }
+
+const userCount = 1_000_000
+
+// eventLines have a user, a time that never repeats, an amount, an item and a note.
+func eventLines(random *rand.Rand) (func([]byte) []byte, error) {
+	var serial uint64
+	return func(line []byte) []byte {
+		serial++
+		// Multiplying by an odd number shuffles the numbers below a power of two.
+		line = fmt.Appendf(line, "%d\t%d\t%d\t", random.IntN(userCount), serial*0x9e3779b97f4a7c15%(1<<40), random.IntN(100_000))
+		line = append(appendRandom(append(line, "item-"...), random, letters, 6), '\t')
+		return appendRandom(line, random, letters, 10+random.IntN(40))
+	}, nil
+}
+
+// userLines have a user and a name.
+func userLines(random *rand.Rand) (func([]byte) []byte, error) {
+	user := -1
+	return func(line []byte) []byte {
+		user++
+		return appendRandom(fmt.Appendf(line, "%d\t", user), random, letters, 12)
+	}, nil
+}
+
+// documentLines start with the number of their document, which has a thousand of them.
+func documentLines(random *rand.Rand) (func([]byte) []byte, error) {
+	words, err := zipfText(random)
+	lines := -1
+	return func(line []byte) []byte {
+		lines++
+		return words(fmt.Appendf(line, "%d\t", lines/1000))
+	}, err
+}

@@ -14,6 +14,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 )
@@ -25,8 +27,10 @@ type bench struct {
 	seed   uint64
 	runs   int
 	duckdb string
-	// soloist, if set, is the only contender that runs.
-	soloist string
+	// patience is the time after which a contender gets no more runs.
+	patience time.Duration
+	// only, if not empty, names the contenders that run.
+	only []string
 }
 
 func main() {
@@ -36,7 +40,11 @@ func main() {
 	flag.Uint64Var(&b.seed, "seed", 1, "seed of the inputs")
 	flag.IntVar(&b.runs, "runs", 5, "runs of each contender")
 	flag.StringVar(&b.duckdb, "duckdb", "duckdb", "DuckDB's command-line program")
-	flag.StringVar(&b.soloist, "only", "", "run just this contender")
+	flag.DurationVar(&b.patience, "patience", time.Minute, "run a contender no more once it has taken this long")
+	flag.Func("only", "run just these contenders, separated by commas", func(names string) error {
+		b.only = strings.Split(names, ",")
+		return nil
+	})
 	size := flag.String("size", "1GB", "size of an input; the workloads scale from it")
 	flag.Usage = func() {
 		fmt.Fprintln(os.Stderr, "usage: go run ./bench [flags] [WORKLOAD...]\n\nWorkloads (by default, all):")
@@ -72,7 +80,7 @@ func (b *bench) main(size string, names []string) error {
 	if err := b.build(); err != nil {
 		return err
 	}
-	fmt.Printf("%d cores, size %s, seed %d, medians of %d runs\n", runtime.NumCPU(), size, b.seed, b.runs)
+	fmt.Printf("%d cores, size %s, seed %d, medians of up to %d runs\n", runtime.NumCPU(), size, b.seed, b.runs)
 	for _, w := range all {
 		if len(names) == 0 || slices.Contains(names, w.name) {
 			if err := b.race(w); err != nil {

@@ -38,13 +38,17 @@ type measurement struct {
 
 // race lets the contenders take turns, so that a slow spell of the machine falls on them all.
 func (b *bench) race(w workload) error {
-	contenders := slices.DeleteFunc(w.contenders, func(c contender) bool { return b.soloist != "" && c.name != b.soloist })
+	contenders := slices.DeleteFunc(w.contenders, func(c contender) bool { return len(b.only) > 0 && !slices.Contains(b.only, c.name) })
+	spent := make([]time.Duration, len(contenders))
 	measured := make([][]measurement, len(contenders))
 	output := filepath.Join(b.dir, "output")
 	defer os.RemoveAll(output)
 	var agreed *summary
 	for range b.runs {
 		for i, c := range contenders {
+			if spent[i] > b.patience {
+				continue
+			}
 			input, err := b.prepare(c.input)
 			if err != nil {
 				return err
@@ -57,7 +61,7 @@ func (b *bench) race(w workload) error {
 			if err != nil {
 				return fmt.Errorf("%s: %w", c.name, err)
 			}
-			measured[i] = append(measured[i], m)
+			measured[i], spent[i] = append(measured[i], m), spent[i]+m.wall
 
 			got, err := w.verify(input, output)
 			if err != nil {
@@ -75,19 +79,25 @@ func (b *bench) race(w workload) error {
 func report(w workload, contenders []contender, measured [][]measurement) error {
 	fmt.Printf("\n%s: %s\n", w.name, w.about)
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
-	fmt.Fprintln(table, "\tseconds\trange\tratio\tCPU seconds\tlargest process")
+	fmt.Fprintln(table, "\tseconds\trange\truns\tratio\tCPU seconds\tlargest process")
 	for i, runs := range measured {
 		slices.SortFunc(runs, func(a, b measurement) int { return int(a.wall - b.wall) })
-		median, first := runs[len(runs)/2], measured[0][len(runs)/2]
-		usage := "\t"
-		if median.cpu > 0 {
-			usage = fmt.Sprintf("%.2f\t%d MB", median.cpu.Seconds(), median.peakBytes>>20)
+		m, first := median(runs), median(measured[0])
+		var cpu, peak string
+		if m.cpu > 0 {
+			cpu = fmt.Sprintf("%.2f", m.cpu.Seconds())
 		}
-		fmt.Fprintf(table, "%s\t%.2f\t%.2f–%.2f\t%.2fx\t%s\n", contenders[i].name, median.wall.Seconds(),
-			runs[0].wall.Seconds(), runs[len(runs)-1].wall.Seconds(), float64(median.wall)/float64(first.wall), usage)
+		if m.peakBytes > 0 {
+			peak = fmt.Sprintf("%d MB", m.peakBytes>>20)
+		}
+		fmt.Fprintf(table, "%s\t%.3f\t%.2f–%.2f\t%d\t%.2fx\t%s\t%s\n", contenders[i].name, m.wall.Seconds(),
+			runs[0].wall.Seconds(), runs[len(runs)-1].wall.Seconds(), len(runs), float64(m.wall)/float64(first.wall), cpu, peak)
 	}
 	return table.Flush()
 }
+
+// median takes the faster of two middles. Only slow contenders stop at an even number of runs.
+func median(sorted []measurement) measurement { return sorted[(len(sorted)-1)/2] }
 
 // timeCommand measures a command with all the processes that it waits for.
 func timeCommand(command *exec.Cmd) (measurement, error) {

@@ -6,10 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 
 	"github.com/zeebo/xxh3"
+
+	"github.com/weftmr/weft/bench/jobs/event"
 )
 
 // summary is the same for the same lines in any order.
@@ -77,4 +80,24 @@ func verifyHotKey(input, output string) (summary, error) {
 		err = fmt.Errorf("got %q, want %q", got, want)
 	}
 	return summary{}, err
+}
+
+// verifyLargestFirst checks the order within each part.
+func verifyLargestFirst(_, output string) (s summary, err error) {
+	parts, err := filepath.Glob(filepath.Join(output, "part-*"))
+	for _, part := range parts {
+		var lastAmount, lastTime int64 = math.MaxInt64, 0
+		ordered := true
+		err = errors.Join(err, eachLine(part, func(line []byte) {
+			s.add(line)
+			amount, rest, _ := event.Number(line)
+			time, _, _ := event.Number(rest)
+			ordered = ordered && (amount < lastAmount || amount == lastAmount && time > lastTime)
+			lastAmount, lastTime = amount, time
+		}))
+		if !ordered {
+			err = errors.Join(err, fmt.Errorf("%s is out of order", part))
+		}
+	}
+	return s, err
 }
