@@ -27,6 +27,7 @@ const (
 	CodeNeverFits        Code = "never_fits"
 	CodeOutputExists     Code = "output_exists"
 	CodeOutputClaimed    Code = "output_claimed"
+	CodeFileExists       Code = "file_exists"
 	CodeConflict         Code = "conflict"
 	CodeUnauthorized     Code = "unauthorized"
 	CodeNotFound         Code = "not_found"
@@ -46,7 +47,7 @@ func (c Code) Status() int {
 	switch c {
 	case CodeInvalid, CodeUnknownJob, CodeUnknownArtifact, CodeMissingInput, CodeForbiddenPath, CodeNeverFits:
 		return http.StatusBadRequest
-	case CodeOutputExists, CodeOutputClaimed, CodeConflict:
+	case CodeOutputExists, CodeOutputClaimed, CodeFileExists, CodeConflict:
 		return http.StatusConflict
 	case CodeUnauthorized:
 		return http.StatusUnauthorized

@@ -190,6 +190,55 @@ paths:
         "200": { $ref: "#/components/responses/Bytes" }
         default: { $ref: "#/components/responses/Error" }
 
+  /api/v1/files:
+    get:
+      operationId: statFile
+      summary: Describe a file or directory.
+      parameters: [{ $ref: "#/components/parameters/path" }]
+      responses:
+        "200":
+          description: The file or directory.
+          content: { application/json: { schema: { $ref: "#/components/schemas/FileInfo" } } }
+        default: { $ref: "#/components/responses/Error" }
+    delete:
+      operationId: removeFile
+      summary: Remove a file or directory. A link is removed, not followed.
+      parameters:
+        - { $ref: "#/components/parameters/path" }
+        - { name: recursive, in: query, schema: { type: boolean }, description: Needed for a directory. }
+      responses:
+        "204": { description: Removed. }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/files/list:
+    get:
+      operationId: listFiles
+      summary: What is directly in a directory.
+      parameters: [{ $ref: "#/components/parameters/path" }]
+      responses:
+        "200":
+          description: The entries, by path.
+          content: { application/json: { schema: { $ref: "#/components/schemas/FileList" } } }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/files/content:
+    get:
+      operationId: getFile
+      summary: Download a file. The connection is broken if the file changes meanwhile.
+      parameters: [{ $ref: "#/components/parameters/path" }]
+      responses:
+        "200": { $ref: "#/components/responses/Bytes" }
+        default: { $ref: "#/components/responses/Error" }
+    put:
+      operationId: putFile
+      summary: Upload a file, which appears whole or not at all.
+      parameters:
+        - { $ref: "#/components/parameters/path" }
+        - { name: overwrite, in: query, schema: { type: boolean }, description: Replace a file that exists. }
+      requestBody:
+        content: { application/octet-stream: { schema: { type: string, format: binary } } }
+      responses:
+        "204": { description: Stored. }
+        default: { $ref: "#/components/responses/Error" }
+
   /api/v1/cluster:
     get:
       operationId: getCluster
@@ -289,6 +338,7 @@ components:
     bearer: { type: http, scheme: bearer }
 
   parameters:
+    path: { name: path, in: query, required: true, schema: { type: string }, description: "A weft:/// path, or one in a shared root." }
     id: { name: id, in: path, required: true, schema: { type: string } }
     sha256: { name: sha256, in: path, required: true, description: The content's SHA-256., schema: { type: string, pattern: "^[0-9a-f]{64}$" } }
     step: { name: step, in: query, description: An index into the job's steps., schema: { type: integer, minimum: 0, default: 0 } }
@@ -330,6 +380,9 @@ components:
         name: { type: string }
         queue: { type: string }
         timeout: { type: string, example: 2h, description: Counted from submission. }
+        mapper: { type: string, description: "For the job `streaming`: a command, run by `sh -c`." }
+        combiner: { type: string, description: "For the job `streaming`: a command." }
+        reducer: { type: string, description: "For the job `streaming`: a command, `aggregate` or `NONE`." }
         resume: { type: string, description: A failed pipeline whose finished steps are not run again. }
     Input:
       type: object
@@ -436,6 +489,21 @@ components:
         bytes: { type: integer }
         lines: { type: array, items: { type: string }, description: Empty unless the output is text. Long lines are cut short. }
 
+    FileInfo:
+      type: object
+      required: [path, size]
+      properties:
+        path: { type: string }
+        size: { type: integer }
+        modified: { type: string, format: date-time, description: Missing for a directory on S3. }
+        isDir: { type: boolean }
+        isLink: { type: boolean, description: A symbolic link in a listing. The rest describes its target. }
+    FileList:
+      type: object
+      required: [files]
+      properties:
+        files: { type: array, items: { $ref: "#/components/schemas/FileInfo" } }
+
     TaskType: { type: string, enum: [map, reduce] }
     Task:
       type: object
@@ -537,6 +605,6 @@ components:
       properties:
         code:
           type: string
-          enum: [invalid, unknown_job, unknown_artifact, missing_input, forbidden_path, never_fits, output_exists, output_claimed,
+          enum: [invalid, unknown_job, unknown_artifact, missing_input, forbidden_path, never_fits, output_exists, output_claimed, file_exists,
             conflict, unauthorized, not_found, method_not_allowed, too_large, unavailable, internal]
         message: { type: string }

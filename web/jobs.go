@@ -12,12 +12,14 @@ import (
 
 	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/api/mrpb"
+	"github.com/weftmr/weft/internal/fileops"
 )
 
 // Jobs is the MapReduce side of the API, which appmaster/jobs implements and documents.
 type Jobs interface {
 	Builtins() []string
 	SharedRoots() []string
+	Files() fileops.Volume
 	Submit(ctx context.Context, user, key, requestID string, submission *api.Submission) (*api.Job, error)
 	Kill(ctx context.Context, user, id string) (*api.Job, error)
 	List(ctx context.Context, page string, limit int) (*api.JobPage, error)

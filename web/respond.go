@@ -129,8 +129,12 @@ func (s *server) stream(w http.ResponseWriter, r *http.Request, contentType stri
 		return nil
 	}
 	if _, err := io.Copy(w, content); err != nil {
-		s.Log.Info("an answer broke off", "path", r.URL.Path, "error", err)
-		panic(http.ErrAbortHandler)
+		s.breakOff(r, err)
 	}
 	return nil
+}
+
+func (s *server) breakOff(r *http.Request, cause error) {
+	s.Log.Info("an answer broke off", "path", r.URL.Path, "error", cause)
+	panic(http.ErrAbortHandler)
 }

@@ -67,6 +67,11 @@ func (s *server) routes() []route {
 		// Every member reaches the store.
 		{put, "/api/v1/artifacts/{sha256}", memberAnswers, s.putArtifact, nil},
 		{get, "/api/v1/artifacts/{sha256}", memberAnswers, s.getArtifact, nil},
+		{get, "/api/v1/files", memberAnswers, answer(s.statFile), []string{"path"}},
+		{del, "/api/v1/files", memberAnswers, s.removeFile, []string{"path", "recursive"}},
+		{get, "/api/v1/files/list", memberAnswers, answer(s.listFiles), []string{"path"}},
+		{get, "/api/v1/files/content", memberAnswers, s.getFile, []string{"path"}},
+		{put, "/api/v1/files/content", memberAnswers, s.putFile, []string{"path", "overwrite"}},
 
 		{get, "/api/v1/cluster", leaderAnswers, answer(s.getCluster), nil},
 		{get, "/api/v1/nodes", leaderAnswers, answer(s.listNodes), nil},

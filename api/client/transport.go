@@ -30,6 +30,8 @@ type call struct {
 	query  url.Values
 	header http.Header
 	body   *io.SectionReader
+	// once is instead a body of unknown length.
+	once *onceBody
 	// receive reads a successful answer's body. If that breaks off the call is
 	// sent again, unless the error is a kindError.
 	receive func(body io.Reader) error
@@ -83,6 +85,9 @@ func (c *Client) do(ctx context.Context, request *call) error {
 		}
 		if ctx.Err() != nil {
 			return unknown(ctx.Err())
+		}
+		if request.once != nil && request.once.started.Load() {
+			return unknown(fmt.Errorf("the upload broke off: %w", err))
 		}
 		if try == 0 {
 			firstFailure = time.Now()
@@ -138,6 +143,9 @@ func (c *Client) send(ctx context.Context, base string, request *call, silence t
 	if request.body != nil && request.body.Size() > 0 {
 		outgoing.ContentLength = request.body.Size()
 		outgoing.Body = io.NopCloser(watched(io.NewSectionReader(request.body, 0, request.body.Size())))
+	}
+	if request.once != nil {
+		outgoing.ContentLength, outgoing.Body = -1, io.NopCloser(watched(request.once))
 	}
 	response, err := c.http.Do(outgoing)
 	if err != nil {

@@ -122,12 +122,16 @@ func (r *pathRules) output(given string) (string, error) {
 	if name, err = r.resolve("output", name); err != nil {
 		return "", err
 	}
+	return name, r.checkHoldsNoPrivate("output "+given+" would hold", name)
+}
+
+func (r *pathRules) checkHoldsNoPrivate(subject, name string) error {
 	for _, dir := range r.private {
 		if storage.Within(dir, name) {
-			return "", api.CodeForbiddenPath.Errorf("output %s would hold %s, which is the cluster's own", given, dir)
+			return api.CodeForbiddenPath.Errorf("%s %s, which is the cluster's own", subject, dir)
 		}
 	}
-	return name, nil
+	return nil
 }
 
 // input returns an input with its directory made canonical, so that it means

@@ -86,14 +86,23 @@ func (p *Progress) log(job *api.Job) {
 }
 
 func (p *Progress) redraw(job *api.Job) {
-	c := p.console
-	line := []rune(Harmless(oneLine(fmt.Sprintf("%v  %s", Elapsed(job).Round(time.Second), progressLine(job, true)))))
+	p.console.drawLive(fmt.Sprintf("%v  %s", Elapsed(job).Round(time.Second), progressLine(job, true)))
+}
+
+// drawLive replaces a terminal's last line.
+func (c *Console) drawLive(text string) {
+	line := []rune(Harmless(oneLine(text)))
 	// A line that wrapped could not be drawn over.
 	line = line[:min(len(line), max(c.columns()-1, 0))]
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	fmt.Fprint(c.err, clearLine, string(line))
 	c.live = true
+}
+
+func bar(fraction float64) string {
+	filled := min(max(int(fraction*barWidth), 0), barWidth)
+	return strings.Repeat("█", filled) + strings.Repeat("░", barWidth-filled)
 }
 
 func progressLine(job *api.Job, bars bool) string {
@@ -103,8 +112,7 @@ func progressLine(job *api.Job, bars bool) string {
 	}
 	phase := func(name string, fraction float64, tasks api.TaskCounts) {
 		if bars {
-			filled := min(max(int(fraction*barWidth), 0), barWidth)
-			name += " " + strings.Repeat("█", filled) + strings.Repeat("░", barWidth-filled)
+			name += " " + bar(fraction)
 		}
 		parts = append(parts, fmt.Sprintf("%s %s (%d/%d)", name, Percent(fraction), tasks.Succeeded, tasks.Total))
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/weftmr/weft/internal/daemon"
 	"github.com/weftmr/weft/internal/lockfile"
 	"github.com/weftmr/weft/internal/storage"
+	"github.com/weftmr/weft/internal/store"
 	"github.com/weftmr/weft/mrruntime/commit"
 	"github.com/weftmr/weft/nm"
 )
@@ -50,6 +51,9 @@ func FindHome() (Home, error) {
 
 // Builds is where job binaries are built.
 func (h Home) Builds() string { return h.path("builds") }
+
+// DataDir is what weft:/// stands for in embedded runs.
+func (h Home) DataDir() string { return store.DataDirOf(h.path(storeDir)) }
 
 // Cluster is the default directory of Up.
 func (h Home) Cluster() string { return h.path("cluster") }

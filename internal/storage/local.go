@@ -58,7 +58,9 @@ func (Local) List(_ context.Context, dir string) ([]File, error) {
 		if err != nil {
 			return nil, err
 		}
-		files = append(files, describe(path, info))
+		file := describe(path, info)
+		file.IsLink = entry.Type() == fs.ModeSymlink
+		files = append(files, file)
 	}
 	return files, nil
 }

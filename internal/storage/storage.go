@@ -58,6 +58,8 @@ type File struct {
 	Version  string
 	Modified time.Time
 	IsDir    bool
+	// IsLink marks a symbolic link in a listing. The rest describes its target.
+	IsLink bool
 }
 
 // Reader reads one file from any position, from several goroutines at once.

@@ -67,7 +67,10 @@ func (s *Store) Root() string { return s.root }
 func (s *Store) Access() *storage.Access { return s.access }
 
 // DataDir is what weft:/// stands for.
-func (s *Store) DataDir() string { return storage.Join(s.root, "data") }
+func (s *Store) DataDir() string { return DataDirOf(s.root) }
+
+// DataDirOf is the DataDir of a store that need not be open.
+func DataDirOf(root string) string { return storage.Join(root, "data") }
 
 // SystemDir holds all that only daemons may touch.
 func (s *Store) SystemDir() string { return storage.Join(s.root, "system") }
