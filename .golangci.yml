@@ -44,6 +44,7 @@ linters:
             - "!**/mrruntime/mrtest/**"
             - "!**/mrruntime/local/**"
             - "!**/mrruntime/builtin/**"
+            - "!**/mrruntime/streaming/**"
             - "!$test"
           deny:
             - { pkg: github.com/weftmr/weft/appmaster, desc: imports run from the SDK through the engine to the runtime }
@@ -53,7 +54,7 @@ linters:
           deny:
             - { pkg: github.com/weftmr/weft/mrruntime/mr, desc: user code never runs in the AppMaster }
         jobs:
-          files: ["**/mrruntime/builtin/**", "**/examples/**", "!$test"]
+          files: ["**/mrruntime/builtin/**", "**/mrruntime/streaming/**", "**/examples/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/weftmr/weft/api
@@ -61,6 +62,7 @@ linters:
             - github.com/weftmr/weft/mrruntime/format
             - github.com/weftmr/weft/mrruntime/mr
             - github.com/weftmr/weft/mrruntime/settings
+            - github.com/weftmr/weft/mrruntime/streaming
             - github.com/weftmr/weft/examples
           deny:
             - { pkg: github.com/weftmr/weft, desc: built-ins and examples use the public SDK only }

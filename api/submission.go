@@ -19,6 +19,10 @@ type Submission struct {
 	NamedInputs []Input  `json:"namedInputs,omitempty"`
 	Output      string   `json:"output"`
 	Overwrite   bool     `json:"overwrite,omitempty"`
+	// Mapper, Combiner and Reducer are the commands of the job "streaming".
+	Mapper   string `json:"mapper,omitempty"`
+	Combiner string `json:"combiner,omitempty"`
+	Reducer  string `json:"reducer,omitempty"`
 	// Reducers sets mapreduce.job.reduces.
 	Reducers *int              `json:"reducers,omitempty"`
 	Conf     map[string]string `json:"conf,omitempty"`

@@ -76,6 +76,9 @@ func (s *Service) prepare(ctx context.Context, app *platformpb.ApplicationSpec, 
 	if err := errors.Join(specErr, setOptions(app, submission)); err != nil {
 		return api.CodeInvalid.Errorf("%v", err)
 	}
+	if err := s.checkBuiltin(spec); err != nil {
+		return api.CodeInvalid.Errorf("%v", err)
+	}
 	if err := s.checkArtifacts(ctx, spec); err != nil {
 		return err
 	}
@@ -104,6 +107,15 @@ func (s *Service) checkProgram(submission *api.Submission) error {
 		return api.CodeUnknownJob.Errorf("there is no built-in job %.100q; there are %s", submission.Job, known)
 	case s.builtins[found].NeedsInput && len(submission.Inputs)+len(submission.NamedInputs) == 0:
 		return api.CodeMissingInput.Errorf("%s needs an input", submission.Job)
+	}
+	return nil
+}
+
+func (s *Service) checkBuiltin(spec *mrpb.JobSpec) error {
+	for _, builtin := range s.builtins {
+		if builtin.Name == spec.Builtin && builtin.Check != nil {
+			return builtin.Check(settings.Merge(s.siteConf, spec.Conf))
+		}
 	}
 	return nil
 }

@@ -91,7 +91,7 @@ func conf(s *api.Submission) (settings.Conf, error) {
 	if len(s.Conf) > maxConfKeys {
 		return nil, fmt.Errorf("the job has %d settings, and the limit is %d", len(s.Conf), maxConfKeys)
 	}
-	conf := settings.Merge(s.Conf)
+	conf := settings.Conf(s.Conf).Respelled()
 	if _, found := conf[""]; found {
 		return nil, errors.New("a setting's key is empty")
 	}
@@ -101,7 +101,18 @@ func conf(s *api.Submission) (settings.Conf, error) {
 		}
 		conf[settings.Reducers.Key] = strconv.Itoa(*s.Reducers)
 	}
-	return conf, conf.Check()
+	commands, err := StreamingConf(s.Job, s.Mapper, s.Combiner, s.Reducer)
+	return settings.Merge(conf, commands), errors.Join(err, conf.Check())
+}
+
+// StreamingConf returns the settings that give a job those commands that are not empty.
+func StreamingConf(job, mapper, combiner, reducer string) (settings.Conf, error) {
+	conf := settings.Conf{settings.StreamMapper.Key: mapper, settings.StreamCombiner.Key: combiner, settings.StreamReducer.Key: reducer}
+	maps.DeleteFunc(conf, func(_, command string) bool { return command == "" })
+	if len(conf) > 0 && job != settings.StreamingJob {
+		return nil, fmt.Errorf("only the job %s takes a mapper, combiner or reducer", settings.StreamingJob)
+	}
+	return conf, nil
 }
 
 func checkEnv(env map[string]string) error {

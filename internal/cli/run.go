@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/api/client"
+	"github.com/weftmr/weft/appmaster/jobspec"
 	"github.com/weftmr/weft/internal/console"
 	"github.com/weftmr/weft/internal/interrupt"
 	"github.com/weftmr/weft/internal/jobbinary"
@@ -29,6 +31,10 @@ type run struct {
 	flags         *jobflags.Flags
 	key, resume   string
 	local, detach bool
+	// These are the commands of a Streaming job.
+	mapper, combiner, reducer string
+	// watch shows a submitted job until it ends.
+	watch func(ctx context.Context, cluster *client.Client, id string) error
 
 	// job is a built-in's name, or a path.
 	job     string
@@ -38,7 +44,7 @@ type run struct {
 }
 
 func (c *cli) runCommand() *cobra.Command {
-	r := &run{cli: c}
+	r := &run{cli: c, watch: c.follow}
 	cmd := &cobra.Command{
 		Use:   "run JOB -i INPUT -o OUTPUT",
 		Short: "Run a job",
@@ -52,6 +58,7 @@ neither, it runs on a cluster that this command starts for it.
 Exit codes: 0 succeeded, 1 failed or killed, 2 refused, 3 outcome unknown.`,
 		Example: `  weft run wordcount -i README.md -o out
   weft run sort -i 'logs/*.gz' -o sorted -r 8
+  weft run streaming -i logs -o out --mapper 'cut -f1' --reducer 'uniq -c'
   weft run ./myjob -i data -o out -D threshold=10 --local
   weft run ./myjob -i data -o out --key nightly-2027-01-02 --detach`,
 		Args: func(cmd *cobra.Command, args []string) error {
@@ -64,6 +71,9 @@ Exit codes: 0 succeeded, 1 failed or killed, 2 refused, 3 outcome unknown.`,
 	}
 	flags := cmd.Flags()
 	r.flags = jobflags.Register(flags)
+	flags.StringVar(&r.mapper, "mapper", "", "streaming: map with this shell `COMMAND`")
+	flags.StringVar(&r.combiner, "combiner", "", "streaming: combine with this shell `COMMAND`")
+	flags.StringVar(&r.reducer, "reducer", "", "streaming: reduce with this shell `COMMAND`, or aggregate, or NONE")
 	flags.BoolVar(&r.local, "local", false, "run in one process, without a cluster")
 	flags.BoolVar(&r.detach, "detach", false, "print the job's ID and leave it running")
 	flags.StringVar(&r.key, "key", "", "attach to the running or succeeded job with this `KEY`, if there is one")
@@ -91,16 +101,26 @@ func (r *run) execute(cmd *cobra.Command, job string) (err error) {
 	if r.request, err = r.flags.Request(); err != nil {
 		return err
 	}
+	commands, err := jobspec.StreamingConf(job, r.mapper, r.combiner, r.reducer)
+	if err != nil {
+		return err
+	}
+	maps.Copy(r.request.Conf, commands)
 	r.job, r.request.Key, r.request.Resume, r.console.JSON = job, r.key, r.resume, r.flags.JSON
 	r.interrupted, r.abandoned = interrupt.Listen()
-	switch {
-	case r.local:
+	if r.local {
 		for _, name := range []string{"cluster", "detach", "key", "resume"} {
 			if cmd.Flags().Changed(name) {
 				return fmt.Errorf("--%s needs a cluster, and --local runs without one", name)
 			}
 		}
-		return r.inJobsOwnProcess()
+		return r.inJobsOwnProcess(commands)
+	}
+	return r.onAnyCluster()
+}
+
+func (r *run) onAnyCluster() error {
+	switch {
 	case r.urls() != "":
 		return r.onNamedCluster()
 	case r.detach:
@@ -110,7 +130,7 @@ func (r *run) execute(cmd *cobra.Command, job string) (err error) {
 }
 
 // inJobsOwnProcess replaces this process, so signals and the exit code need no relay.
-func (r *run) inJobsOwnProcess() error {
+func (r *run) inJobsOwnProcess(commands map[string]string) error {
 	release, err := r.resolveJob(builtin.Names(), jobbinary.ThisMachine)
 	if err != nil {
 		return err
@@ -119,11 +139,19 @@ func (r *run) inJobsOwnProcess() error {
 	program, args := r.request.Binary, []string{"weft"}
 	if r.request.Builtin != "" {
 		args = append(args, "plugin", r.request.Builtin)
+		job, _ := builtin.Lookup(r.job)
+		if err := job.Check(r.request.Conf); err != nil {
+			return err
+		}
 		if program, err = os.Executable(); err != nil {
 			return err
 		}
 	}
-	return &fs.PathError{Op: "exec", Path: program, Err: syscall.Exec(program, append(args, r.flags.Args()...), os.Environ())}
+	args = append(args, r.flags.Args()...)
+	for key, command := range commands {
+		args = append(args, "--define="+key+"="+command)
+	}
+	return &fs.PathError{Op: "exec", Path: program, Err: syscall.Exec(program, args, os.Environ())}
 }
 
 func (r *run) onNamedCluster() error {
@@ -223,7 +251,7 @@ func (r *run) submit(cluster *client.Client, submitted func()) error {
 			r.console.Warn([]string{"the job may not be killed: " + err.Error()})
 		}
 	})()
-	return r.follow(r.abandoned, cluster, job.ID)
+	return r.watch(r.abandoned, cluster, job.ID)
 }
 
 // follow shows a job's progress until it ends, and then its result.

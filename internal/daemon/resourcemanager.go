@@ -111,7 +111,7 @@ func builtins() []jobs.Builtin {
 	var all []jobs.Builtin
 	for _, name := range builtin.Names() {
 		job, _ := builtin.Lookup(name)
-		all = append(all, jobs.Builtin{Name: name, NeedsInput: job.NeedsInput})
+		all = append(all, jobs.Builtin{Name: name, NeedsInput: job.NeedsInput, Check: job.Check})
 	}
 	return all
 }

@@ -108,6 +108,7 @@ func (f *Flags) settings() (settings.Conf, error) {
 	if err != nil {
 		return nil, err
 	}
+	conf = settings.Conf(conf).Respelled()
 	if f.set.Lookup("reducers").Changed {
 		if (settings.Conf{settings.Reducers.Key: f.reducers}).Check() != nil {
 			return nil, fmt.Errorf("-r is %q, but it must be a whole number from 0 to %d, or auto", f.reducers, settings.MaxReducers)

@@ -21,6 +21,8 @@ var (
 	// KeyValueLines cuts each line at its first tab. A line without one is a key
 	// with an empty value.
 	KeyValueLines Input[string, string] = keyValueLines{}
+	// KeyValueLineBytes is KeyValueLines without an allocation for each line.
+	KeyValueLineBytes Input[[]byte, []byte] = keyValueLineBytes{}
 )
 
 var byteOrderMark = []byte("\uFEFF")
@@ -79,6 +81,16 @@ func (keyValueLines) Read(source *Source, yield func(string, string) bool) error
 	separator := settings.KeyValueSeparator.Get(source.Conf)
 	return LineBytes.Read(source, func(_ int64, line []byte) bool {
 		key, value, _ := strings.Cut(string(line), separator)
+		return yield(key, value)
+	})
+}
+
+type keyValueLineBytes struct{}
+
+func (keyValueLineBytes) Read(source *Source, yield func(key, value []byte) bool) error {
+	separator := []byte(settings.KeyValueSeparator.Get(source.Conf))
+	return LineBytes.Read(source, func(_ int64, line []byte) bool {
+		key, value, _ := bytes.Cut(line, separator)
 		return yield(key, value)
 	})
 }

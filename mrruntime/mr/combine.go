@@ -9,8 +9,8 @@ import (
 	"github.com/weftmr/weft/mrruntime/task"
 )
 
-func (s *step[K, V]) Combiner(a *task.Attempt) func(*sorter.Merger, func(key, value []byte)) error {
-	if s.combine == nil && s.fold == nil {
+func (s *step[K, V]) Combiner(a *task.Attempt, compare func(x, y []byte) int) func(*sorter.Merger, func(key, value []byte)) error {
+	if s.combine == nil && s.combineAll == nil && s.fold == nil {
 		return nil
 	}
 	return func(in *sorter.Merger, write func(key, value []byte)) error {
@@ -23,6 +23,13 @@ func (s *step[K, V]) Combiner(a *task.Attempt) func(*sorter.Merger, func(key, va
 			a.Counters.Get(counters.CombineInputRecords).Add(g.Records.N)
 			a.Counters.Get(counters.CombineOutputRecords).Add(written)
 		}()
+		if s.combineAll != nil {
+			return s.combineAndSort(ctx, g, compare, func(key, value []byte) bool {
+				written++
+				write(key, value)
+				return true
+			})
+		}
 		writeValue := func(value V) {
 			written++
 			write(g.First(), g.valueCoder.Encode(value))
@@ -42,4 +49,21 @@ func (s *step[K, V]) Combiner(a *task.Attempt) func(*sorter.Merger, func(key, va
 			writeValue(value)
 		})
 	}
+}
+
+func (s *step[K, V]) combineAndSort(ctx *Context, g *groups[K, V], compare func(x, y []byte) int, write func(key, value []byte) bool) error {
+	sorted, err := ctx.attempt.NewSideSort(compare)
+	if err != nil {
+		return err
+	}
+	defer sorted.Close()
+	err = ReduceAll(s.combineAll).run(ctx, g, func(key K, value V) {
+		if err := sorted.Add(g.keyCoder.Encode(key), g.valueCoder.Encode(value)); err != nil {
+			ctx.attempt.Fail(err)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return sorted.Drain(write)
 }

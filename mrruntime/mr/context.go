@@ -6,6 +6,7 @@ import (
 	"maps"
 	"path/filepath"
 
+	"github.com/weftmr/weft/api/mrpb"
 	"github.com/weftmr/weft/mrruntime/counters"
 	"github.com/weftmr/weft/mrruntime/format"
 	"github.com/weftmr/weft/mrruntime/task"
@@ -37,6 +38,12 @@ func (c *Context) AttemptID() string { return c.attempt.Spec.Id }
 // Task is the number of this map's split or this reducer's partition, from 0.
 func (c *Context) Task() int { return int(c.attempt.Spec.Task) }
 
+// IsMap reports whether this is a map task. A combiner can run in either kind.
+func (c *Context) IsMap() bool { return c.attempt.Spec.Type == mrpb.TaskType_MAP }
+
+// Maps is the number of map tasks.
+func (c *Context) Maps() int { return int(c.attempt.Spec.Maps) }
+
 // Reducers is the number of reduce tasks.
 func (c *Context) Reducers() int { return int(c.attempt.Spec.Reducers) }
 
@@ -58,6 +65,15 @@ func (c *Context) Split() format.Range {
 func (c *Context) File(name string) string {
 	return filepath.Join(c.attempt.Spec.Site.GetWorkDir(), name)
 }
+
+// TempDir is a directory of this attempt's own, which is deleted when it ends.
+func (c *Context) TempDir() string { return c.attempt.Spec.Site.GetTempDir() }
+
+// OutputDir is where the task's records will appear. Write nothing there yourself.
+func (c *Context) OutputDir() string { return c.attempt.Spec.Output }
+
+// MaxRecordBytes is the size past which a record that is read or shuffled fails the task.
+func (c *Context) MaxRecordBytes() int { return c.attempt.MaxRecordBytes }
 
 // Counter is a sum over the job's tasks. Each task counts once, however many
 // attempts it took.
@@ -86,7 +102,7 @@ func (c *Context) Skip(record any, cause error) error {
 }
 
 // Permanent marks an error that another attempt would only repeat, so that the
-// job fails at once.
+// job fails at once. Nil stays nil.
 func Permanent(err error) error { return task.Permanent(err) }
 
 func (c *Context) mayWrite() bool {

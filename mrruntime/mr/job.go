@@ -1,7 +1,6 @@
 package mr
 
 import (
-	"cmp"
 	"iter"
 	"slices"
 	"strconv"
@@ -21,6 +20,7 @@ type Job[K, V any] struct {
 
 	fold         func(V, V) V
 	combine      func(*Context, K, iter.Seq[V], Emit[K, V]) error
+	combineAll   func(*Context, iter.Seq2[K, iter.Seq[V]], Emit[K, V]) error
 	partition    func(K, V, int) int
 	totalOrder   bool
 	compare      func(a, b K) int
@@ -75,14 +75,25 @@ func (j Job[K, V]) Fold(fold func(a, b V) V) Job[K, V] {
 	return j
 }
 
-// Sum is the usual argument of Fold.
-func Sum[N cmp.Ordered](a, b N) N { return a + b }
+// Sum is the usual argument of Fold. It takes no strings, whose sum depends on their order.
+func Sum[N number](a, b N) N { return a + b }
+
+type number interface {
+	~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~float32 | ~float64
+}
 
 // Combine shrinks map output before it travels. The combiner may run any
 // number of times, on some of a key's values in their order, and beside the
 // mapper. It must emit only the key that it is given.
 func (j Job[K, V]) Combine(combine func(ctx *Context, key K, values iter.Seq[V], emit Emit[K, V]) error) Job[K, V] {
-	j.combine = combine
+	j.combine, j.combineAll = combine, nil
+	return j
+}
+
+// CombineAll is Combine with one call for a whole sorted run of one partition.
+// It may emit any keys in any order: they stay in that partition, and are sorted again.
+func (j Job[K, V]) CombineAll(combine func(ctx *Context, groups iter.Seq2[K, iter.Seq[V]], emit Emit[K, V]) error) Job[K, V] {
+	j.combine, j.combineAll = nil, combine
 	return j
 }
 

@@ -5,14 +5,15 @@ import (
 
 	"github.com/weftmr/weft/internal/standalone"
 	"github.com/weftmr/weft/mrruntime/plugin"
+	"github.com/weftmr/weft/mrruntime/settings"
 	"github.com/weftmr/weft/mrruntime/task"
 )
 
-// Runnable is a Job or a Pipeline.
+// Runnable is a Job, a Pipeline, or what Configured returns.
 type Runnable interface {
 	title() string
 	// compile returns the steps, and what the last of them emits.
-	compile(previous *handoff) ([]*task.Step, *handoff, error)
+	compile(conf settings.Conf, previous *handoff) ([]*task.Step, *handoff, error)
 }
 
 // Main is the whole of a job's main function, and does not return. On a
@@ -39,6 +40,11 @@ func Serve(job Runnable) {
 
 // Compile returns the job as runners see it. Jobs themselves have no need of it.
 func Compile(job Runnable) *task.Program {
-	steps, _, err := job.compile(nil)
-	return &task.Program{Name: job.title(), Steps: steps, Invalid: err}
+	return &task.Program{Name: job.title(), Define: func(conf settings.Conf) ([]*task.Step, error) {
+		if err := conf.Check(); err != nil {
+			return nil, err
+		}
+		steps, _, err := job.compile(conf, nil)
+		return steps, err
+	}}
 }

@@ -9,8 +9,8 @@ import (
 
 	"github.com/weftmr/weft/mrruntime/codec"
 	"github.com/weftmr/weft/mrruntime/format"
-	"github.com/weftmr/weft/mrruntime/format/seqfile"
 	"github.com/weftmr/weft/mrruntime/settings"
+	"github.com/weftmr/weft/mrruntime/stepfile"
 	"github.com/weftmr/weft/mrruntime/task"
 )
 
@@ -28,13 +28,13 @@ type pipeline struct {
 
 func (p pipeline) title() string { return p.name }
 
-func (p pipeline) compile(previous *handoff) ([]*task.Step, *handoff, error) {
+func (p pipeline) compile(conf settings.Conf, previous *handoff) ([]*task.Step, *handoff, error) {
 	if len(p.steps) == 0 {
 		return nil, nil, fmt.Errorf("the pipeline %s has no steps", p.name)
 	}
 	var all []*task.Step
 	for _, job := range p.steps {
-		steps, next, err := job.compile(previous)
+		steps, next, err := job.compile(conf, previous)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -44,7 +44,7 @@ func (p pipeline) compile(previous *handoff) ([]*task.Step, *handoff, error) {
 }
 
 // handoff describes the records that a step leaves for the next. They are
-// stored, encoded, as the keys and values of SequenceFiles.
+// stored, encoded, in the format of package stepfile.
 type handoff struct {
 	step       string
 	key, value reflect.Type
@@ -92,7 +92,7 @@ func (handoffReader[K, V]) Read(source *format.Source, yield func(K, V) bool) er
 	if err != nil {
 		return err
 	}
-	err = seqfile.Input[[]byte, []byte]().Read(source, func(k, v []byte) bool {
+	err = stepfile.Read(source, func(k, v []byte) bool {
 		key, value := c.keys.Decode(k), c.values.Decode(v)
 		return c.err == nil && yield(key, value)
 	})
@@ -108,11 +108,7 @@ func (handoffOutput[K, V]) CompressesInside() {}
 // NewWriter leaves out the job's settings, which are for its final output.
 func (handoffOutput[K, V]) NewWriter(w io.Writer, _ settings.Conf) (format.Writer[K, V], error) {
 	c, err := newRecordCoder[K, V]()
-	if err != nil {
-		return nil, err
-	}
-	file, err := seqfile.Output[[]byte, []byte]().NewWriter(w, nil)
-	return handoffWriter[K, V]{file, c}, err
+	return handoffWriter[K, V]{stepfile.NewWriter(w), c}, err
 }
 
 type handoffWriter[K, V any] struct {

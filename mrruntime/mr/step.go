@@ -19,7 +19,7 @@ type step[K, V any] struct {
 
 func (j Job[K, V]) title() string { return j.name }
 
-func (j Job[K, V]) compile(previous *handoff) (_ []*task.Step, _ *handoff, err error) {
+func (j Job[K, V]) compile(_ settings.Conf, previous *handoff) (_ []*task.Step, _ *handoff, err error) {
 	defer func() {
 		if err != nil {
 			err = fmt.Errorf("the job %s cannot run: %w", j.name, err)

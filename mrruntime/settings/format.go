@@ -34,6 +34,8 @@ var (
 var (
 	OutputSeparator = define("mapreduce.output.textoutputformat.separator", "\t", anyText,
 		"What text output puts between key and value.")
+	PlainPartNames = define("weft.output.plain-part-names", "false", boolean,
+		"Name part files `part-00000`, without `m` or `r`. Streaming jobs do.")
 	CompressOutput = define("mapreduce.output.fileoutputformat.compress", "false", boolean,
 		"Compress the job's output. Naming a codec turns it on too, unless it is set to false.")
 	OutputCodec = define("mapreduce.output.fileoutputformat.compress.codec", "deflate", writableCodec,

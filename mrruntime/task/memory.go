@@ -38,7 +38,7 @@ func (a *Attempt) sortOptions(step *Step) sorter.Options {
 		CombineMinSpills: settings.CombineMinSpills.Get(a.Conf),
 		Compress:         settings.CompressMapOutput.Get(a.Conf),
 		Compare:          step.Keys.comparator(a),
-		Combine:          step.Code.Combiner(a),
+		Combine:          step.Code.Combiner(a, step.Keys.comparator(a)),
 		Dir:              a.Spec.Site.TempDir,
 		Counters:         &a.Counters,
 	}

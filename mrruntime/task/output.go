@@ -9,6 +9,7 @@ import (
 
 	"github.com/weftmr/weft/api/mrpb"
 	"github.com/weftmr/weft/mrruntime/format"
+	"github.com/weftmr/weft/mrruntime/settings"
 )
 
 // maxOpenFiles bounds the buffers and compressors that one Output holds.
@@ -35,7 +36,10 @@ type outputFile[K, V any] struct {
 
 // NewPartOutput returns the attempt's main output.
 func NewPartOutput[K, V any](a *Attempt, f format.Output[K, V]) *Output[K, V] {
-	return newOutput(a, "", "part", f)
+	if settings.PlainPartNames.Get(a.Conf) {
+		return newOutput(a, "", "part", f)
+	}
+	return newOutput(a, "", a.withKind("part"), f)
 }
 
 // NewSideOutput returns an output beside the main one, under root in the job's
@@ -44,17 +48,20 @@ func NewSideOutput[K, V any](a *Attempt, root, base string, f format.Output[K, V
 	if a.Spec.Intermediate {
 		base = fmt.Sprintf("%s-s%d", base, a.Spec.Step+1)
 	}
-	return newOutput(a, a.sideDir(root), base, f)
+	return newOutput(a, a.sideDir(root), a.withKind(base), f)
+}
+
+func (a *Attempt) withKind(base string) string {
+	if a.Spec.Type == mrpb.TaskType_MAP {
+		return base + "-m"
+	}
+	return base + "-r"
 }
 
 func newOutput[K, V any](a *Attempt, root, base string, f format.Output[K, V]) *Output[K, V] {
-	kind := 'r'
-	if a.Spec.Type == mrpb.TaskType_MAP {
-		kind = 'm'
-	}
 	o := &Output[K, V]{
 		attempt: a, format: f, root: root, open: map[string]*outputFile[K, V]{},
-		name: fmt.Sprintf("%s-%c-%05d%s", base, kind, a.Spec.Task, format.Suffix(f, a.Conf)),
+		name: fmt.Sprintf("%s-%05d%s", base, a.Spec.Task, format.Suffix(f, a.Conf)),
 	}
 	a.outputs = append(a.outputs, o)
 	return o

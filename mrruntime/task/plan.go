@@ -28,18 +28,18 @@ type listing struct {
 
 // Plan implements program.Program.
 func (p *Program) Plan(ctx context.Context, request *mrpb.PlanRequest) (*mrpb.Plan, error) {
-	step, err := p.step(request.Step)
+	step, steps, err := p.step(settings.Merge(request.SiteConf, request.Conf), request.Step)
 	if err != nil {
 		return nil, err
 	}
-	conf, err := p.resolve(step, request)
+	conf, err := resolve(step, request, len(steps) > 1)
 	if err != nil {
 		return nil, err
 	}
 	plan := &mrpb.Plan{JobName: p.Name, Step: request.Step, Conf: conf}
 	// A fault in any step is found before the first one runs.
-	for _, s := range p.Steps {
-		if err := p.check(s, request); err != nil {
+	for _, s := range steps {
+		if err := check(s, request, len(steps) > 1); err != nil {
 			return nil, err
 		}
 		plan.StepNames = append(plan.StepNames, s.Name)
@@ -56,8 +56,8 @@ func (p *Program) Plan(ctx context.Context, request *mrpb.PlanRequest) (*mrpb.Pl
 	return plan, nil
 }
 
-func (p *Program) check(step *Step, request *mrpb.PlanRequest) error {
-	conf, err := p.resolve(step, request)
+func check(step *Step, request *mrpb.PlanRequest, inPipeline bool) error {
+	conf, err := resolve(step, request, inPipeline)
 	switch reducers, keys := settings.Reducers.Get(conf), step.Keys; {
 	case err != nil || reducers == 0:
 		return err

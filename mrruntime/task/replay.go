@@ -37,7 +37,7 @@ func (p *Program) replay(spec *mrpb.Attempt, w io.Writer) error {
 	a := newAttempt(context.Background(), spec)
 	a.rehearsal = true
 	return a.explain(a.run(func() error {
-		step, err := p.step(spec.Step)
+		step, _, err := p.step(spec.Conf, spec.Step)
 		if err != nil {
 			return err
 		}

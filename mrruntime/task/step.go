@@ -40,8 +40,9 @@ type Code interface {
 	MapToKeys(a *Attempt, sample func(key []byte)) Mapper
 	// MapToText is for people to read.
 	MapToText(a *Attempt, w io.Writer) Mapper
-	// Combiner returns nil if the step has none. It runs beside the mapper.
-	Combiner(a *Attempt) func(in *sorter.Merger, emit func(key, value []byte)) error
+	// Combiner returns nil if the step has none. It runs beside the mapper,
+	// and must write in the order of compare, which is nil for byte order.
+	Combiner(a *Attempt, compare func(x, y []byte) int) func(in *sorter.Merger, emit func(key, value []byte)) error
 	Reduce(a *Attempt, groups *Groups) error
 }
 

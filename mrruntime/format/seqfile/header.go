@@ -8,7 +8,8 @@
 //	int64, int   LongWritable    format.None  NullWritable
 //
 // Reading also allows what loses nothing, such as an IntWritable into an int64,
-// and format.None skips a key or value of any class.
+// and format.None skips a key or value of any class. An any takes the type that
+// the file's class has above.
 package seqfile
 
 // A file is a header and then sections, with a sync mark between each two. A

@@ -118,6 +118,9 @@ func slotToWrite(variable any) (slot, error) {
 
 // slotToRead checks that what variable points to can hold a file's "keys" or "values".
 func slotToRead(variable any, class, role string) (slot, error) {
+	if boxed, ok := variable.(*any); ok {
+		return slotToBox(boxed, class, role)
+	}
 	s, err := slotToWrite(variable)
 	if err != nil || s.writable.class == class || s.writable.class == null.class {
 		return s, err
@@ -128,6 +131,22 @@ func slotToRead(variable any, class, role string) (slot, error) {
 		}
 	}
 	return slot{}, fmt.Errorf("the SequenceFile's %s are %.200q, which cannot be read as %v", role, class, s.value.Type())
+}
+
+// slotToBox reads each key or value as the type that is written as its class.
+func slotToBox(boxed *any, class, role string) (slot, error) {
+	for _, typed := range []any{new(string), new([]byte), new(int32), new(int64), new(float32), new(float64), new(bool), new(format.None)} {
+		if s, _ := slotToWrite(typed); s.writable.class == class {
+			decode := s.writable.decode
+			s.writable.decode = func(encoded []byte, v reflect.Value) bool {
+				valid := decode(encoded, v)
+				*boxed = v.Interface()
+				return valid
+			}
+			return s, nil
+		}
+	}
+	return slot{}, fmt.Errorf("the SequenceFile's %s are %.200q, which only Java can read", role, class)
 }
 
 func (s *slot) appendTo(encoded []byte) []byte { return s.writable.encode(encoded, s.value) }

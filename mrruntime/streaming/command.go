@@ -1,0 +1,185 @@
+package streaming
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/weftmr/weft/mrruntime/mr"
+	"github.com/weftmr/weft/mrruntime/settings"
+)
+
+const (
+	shell = "/bin/sh"
+	// unreadAllowance is what Hadoop's buffer and a pipe hold. A command that
+	// leaves no more than this unread passes there, and so must here.
+	unreadAllowance = (128 + 64) << 10
+	// skipWriteErrorsKey is Hadoop's way to let a mapper stop reading.
+	skipWriteErrorsKey = "stream.minRecWrittenToEnableSkip_"
+)
+
+// command is a mapper, combiner or reducer that can be run any number of times.
+type command struct {
+	role, text string
+	// words is nil if a shell is to read text.
+	words                       []string
+	lines                       lineFormat
+	exitMatters, mayStopReading bool
+}
+
+func newCommand(role, text string, lines settings.Lines, conf settings.Conf) (*command, error) {
+	_, skipsWriteErrors := conf[skipWriteErrorsKey]
+	c := &command{
+		role: role, text: text, lines: newLineFormat(lines, conf),
+		exitMatters:    settings.StreamExitMatters.Get(conf),
+		mayStopReading: settings.StreamMayStopReading.Get(conf) || skipsWriteErrors && role == "mapper",
+	}
+	if javaClass.MatchString(text) {
+		return nil, fmt.Errorf("the %s %s is a Java class, which Weft cannot run; give a command in its place", role, text)
+	}
+	if !settings.StreamShell.Get(conf) {
+		c.words = splitWords(text)
+	}
+	if strings.TrimSpace(text) == "" || strings.ContainsRune(text, 0) || c.words != nil && len(c.words) == 0 {
+		return nil, fmt.Errorf("the %s %q is not a command", role, text)
+	}
+	return c, nil
+}
+
+// splitWords splits as Hadoop does: at spaces, and at quotes, which group what
+// is between them. There are no escapes, and no empty words.
+func splitWords(text string) []string {
+	words := []string{}
+	for text != "" {
+		end := strings.IndexAny(text, ` '"`)
+		if end < 0 {
+			return append(words, text)
+		}
+		word, mark, quoted := text[:end], text[end:end+1], ""
+		if text = text[end+1:]; mark != " " {
+			quoted, text, _ = strings.Cut(text, mark)
+		}
+		words = slices.DeleteFunc(append(words, word, quoted), func(word string) bool { return word == "" })
+	}
+	return words
+}
+
+// run starts the command in a directory of its own, lets feed write its input,
+// and emits its output. When it returns, the command's processes are gone.
+func (c *command) run(ctx *mr.Context, emit emitter, feed func(*child)) error {
+	dir, err := os.MkdirTemp(ctx.TempDir(), c.role)
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	stderr := newStderr(ctx)
+	process, err := c.start(ctx, dir)
+	if err != nil {
+		return c.failure(ctx, "could not be started: "+err.Error(), stderr)
+	}
+	defer process.close()
+
+	child := newChild(ctx, c, process, emit, stderr)
+	feed(child)
+	child.finish()
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case child.fault != nil:
+		return mr.Permanent(c.failure(ctx, child.fault.Error(), stderr))
+	case child.failed():
+		return c.failure(ctx, "failed with "+process.state().String(), stderr)
+	case child.unread > unreadAllowance && !c.mayStopReading:
+		return c.failure(ctx, fmt.Sprintf("ended with %v before it had read all its input; if it is meant to, add -D %s=true",
+			process.state(), settings.StreamMayStopReading.Key), stderr)
+	}
+	return nil
+}
+
+func (c *command) start(ctx *mr.Context, dir string) (*process, error) {
+	workDir, tempDir := filepath.Join(dir, "work"), filepath.Join(dir, "tmp")
+	if err := errors.Join(os.Mkdir(tempDir, 0o700), linkSideFiles(ctx.File(""), workDir)); err != nil {
+		return nil, err
+	}
+	env := append(environment(ctx), "TMPDIR="+tempDir, "PWD="+workDir)
+	if c.words == nil {
+		// A side file can then be named as any other program is.
+		env = append(env, "PATH="+os.Getenv("PATH")+":"+workDir)
+		return startProcess([]string{shell, "-c", c.text}, workDir, env)
+	}
+	program, err := findProgram(c.words[0], workDir)
+	if err != nil {
+		return nil, err
+	}
+	return startProcess(slices.Concat(program, c.words[1:]), workDir, env)
+}
+
+// linkSideFiles makes a working directory in which a command meets no other's files.
+func linkSideFiles(from, to string) error {
+	entries, err := os.ReadDir(from)
+	if err = errors.Join(err, os.Mkdir(to, 0o700)); err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if name := entry.Name(); !strings.HasPrefix(name, ".weft-") {
+			if err := os.Symlink(filepath.Join(from, name), filepath.Join(to, name)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// findProgram returns the words that start a program. The working directory
+// comes before PATH. Hadoop makes a script executable, but side files are shared
+// and read-only, so here it is handed to its interpreter.
+func findProgram(name, workDir string) ([]string, error) {
+	path := name
+	if !filepath.IsAbs(name) {
+		path = filepath.Join(workDir, name)
+	}
+	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir() {
+		return []string{name}, nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	head := make([]byte, 256)
+	n, _ := file.Read(head) // what cannot be read will not run either
+	line, _, _ := bytes.Cut(head[:n], []byte("\n"))
+	interpreter, named := strings.CutPrefix(string(line), "#!")
+	switch interpreter = strings.TrimSpace(interpreter); {
+	case named && interpreter != "":
+		if end := strings.IndexAny(interpreter, " \t"); end >= 0 {
+			return []string{interpreter[:end], strings.TrimSpace(interpreter[end:]), path}, nil
+		}
+		return []string{interpreter, path}, nil
+	case bytes.IndexByte(head[:n], 0) >= 0:
+		return []string{path}, nil
+	}
+	return []string{shell, path}, nil
+}
+
+func (c *command) failure(ctx *mr.Context, what string, stderr *stderr) error {
+	text := fmt.Sprintf("the %s %s\ncommand: %.600s\n", c.role, what, c.text)
+	switch split := ctx.Split(); {
+	case split.Path != "":
+		text += fmt.Sprintf("input split: %s:%d+%d", split.Path, split.Start, split.Length)
+	case ctx.IsMap():
+		text += fmt.Sprint("input: the output of map ", ctx.Task())
+	default:
+		text += fmt.Sprint("input: partition ", ctx.Task())
+	}
+	if last := stderr.lastLines(); last != "" {
+		text += "\nits standard error ended:\n" + last
+	}
+	return errors.New(text)
+}
