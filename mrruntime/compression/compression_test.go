@@ -158,3 +158,12 @@ func TestNames(t *testing.T) {
 		t.Error("found a codec that is not there")
 	}
 }
+
+func TestRandomizedBzip2IsNamed(t *testing.T) {
+	data := []byte(bzip2Greeting)
+	data[14] |= 0x80 // the bit after the first block's checksum
+	_, err := io.ReadAll(compression.Bzip2.NewReader(bytes.NewReader(data)))
+	if err == nil || !strings.Contains(err.Error(), "randomized blocks") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -71,28 +71,39 @@ func parse[Row any](text []byte) (row Row, err error) {
 	return row, err
 }
 
-// Output writes each Row as a line.
+// Output writes each Row as a line. A string that is not UTF-8 is an error.
 func Output[Row any]() format.Output[format.None, Row] { return output[Row]{} }
 
 type output[Row any] struct{}
 
 func (output[Row]) Extension() string { return ".jsonl" }
 
-func (output[Row]) NewWriter(w io.Writer, _ settings.Conf) (format.Writer[format.None, Row], error) {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	return &writer[Row]{encoder: encoder}, nil
+func (output[Row]) NewWriter(out io.Writer, _ settings.Conf) (format.Writer[format.None, Row], error) {
+	w := &writer[Row]{out: out}
+	w.encoder = json.NewEncoder(&w.line)
+	w.encoder.SetEscapeHTML(false)
+	return w, nil
 }
 
 type writer[Row any] struct {
+	out     io.Writer
 	encoder *json.Encoder
+	line    bytes.Buffer
 	// row gives each record an address without an allocation.
 	row Row
 }
 
 func (w *writer[Row]) Write(_ format.None, row Row) error {
 	w.row = row
-	return w.encoder.Encode(&w.row)
+	w.line.Reset()
+	if err := w.encoder.Encode(&w.row); err != nil {
+		return err
+	}
+	if err := checkUTF8(w.line.Bytes(), &w.row); err != nil {
+		return err
+	}
+	_, err := w.line.WriteTo(w.out)
+	return err
 }
 
 func (*writer[Row]) Close() error { return nil }

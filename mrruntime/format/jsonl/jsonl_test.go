@@ -1,13 +1,17 @@
 package jsonl_test
 
 import (
+	"encoding/json"
+	"io"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"pgregory.net/rapid"
 
+	"github.com/weftmr/weft/mrruntime/format"
 	"github.com/weftmr/weft/mrruntime/format/internal/formattest"
 	"github.com/weftmr/weft/mrruntime/format/jsonl"
 	"github.com/weftmr/weft/mrruntime/settings"
@@ -68,5 +72,23 @@ func TestBadLinesCanBeSkipped(t *testing.T) {
 	}
 	if got := formattest.Values(t, jsonl.Input[int](), file); !slices.Equal(got, []int{1, 3}) || !slices.Equal(skipped, []string{" oops"}) {
 		t.Errorf("read %v and skipped %q", got, skipped)
+	}
+}
+
+func TestOutputRefusesWhatItWouldChange(t *testing.T) {
+	writer, err := jsonl.Output[any]().NewWriter(io.Discard, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	const latin1 = "caf\xe9"
+	for _, row := range []any{latin1, &event{User: latin1}, map[string]int{latin1: 1}, []any{1, []string{latin1}}, json.RawMessage(`"` + latin1 + `"`)} {
+		if err := writer.Write(format.None{}, row); err == nil || !strings.Contains(err.Error(), `caf\xe9`) {
+			t.Errorf("%q gave %v", row, err)
+		}
+	}
+	for _, row := range []any{"\ufffd", `\ufffd`, []byte(latin1), json.RawMessage(`"\ufffd"`)} {
+		if err := writer.Write(format.None{}, row); err != nil {
+			t.Errorf("%q gave %v", row, err)
+		}
 	}
 }

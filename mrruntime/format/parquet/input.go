@@ -10,16 +10,12 @@ import (
 	"reflect"
 
 	pq "github.com/parquet-go/parquet-go"
-	pqformat "github.com/parquet-go/parquet-go/format"
 
 	"github.com/weftmr/weft/mrruntime/format"
 )
 
-const (
-	batchRows = 32
-	// columnBufferBytes is held for each column that is read.
-	columnBufferBytes = 64 << 10
-)
+// columnBufferBytes is held for each column that is read.
+const columnBufferBytes = 64 << 10
 
 // Input reads the columns that Row has, in parallel by row groups. A row's key
 // is its number in its file, from 0.
@@ -56,7 +52,11 @@ func (input[Row]) Read(source *format.Source, yield func(int64, Row) bool) error
 	for i, group := range file.RowGroups() {
 		if starts[i] >= source.Start && starts[i] < source.End() {
 			source.Offset = starts[i]
-			if more, err := readGroup(group, conversion, first, yield); !more {
+			batch, err := batchRows(source, file.Metadata().RowGroups[i], conversion)
+			if err != nil {
+				return err
+			}
+			if more, err := readGroup(source, group, conversion, batch, first, yield); !more {
 				return err
 			}
 		}
@@ -79,7 +79,9 @@ func open(source *format.Source) (file *pq.File, starts []int64, err error) {
 	}
 	var start, rows int64
 	for _, group := range file.Metadata().RowGroups {
-		start = min(max(start, firstPage(group)), source.FileSize-1)
+		if len(group.Columns) > 0 {
+			start = min(max(start, firstPage(&group.Columns[0].MetaData)), source.FileSize-1)
+		}
 		starts = append(starts, start)
 		rows += group.NumRows
 	}
@@ -89,41 +91,34 @@ func open(source *format.Source) (file *pq.File, starts []int64, err error) {
 	return file, starts, nil
 }
 
-func firstPage(group pqformat.RowGroup) int64 {
-	if len(group.Columns) == 0 {
-		return 0
-	}
-	column := group.Columns[0].MetaData
-	if column.DictionaryPageOffset > 0 {
-		return column.DictionaryPageOffset
-	}
-	return column.DataPageOffset
-}
-
 // readGroup reports whether to go on to the next group.
-func readGroup[Row any](group pq.RowGroup, conversion *conversion, first int64, yield func(int64, Row) bool) (bool, error) {
+func readGroup[Row any](source *format.Source, group pq.RowGroup, conversion *conversion, batch int, first int64, yield func(int64, Row) bool) (bool, error) {
 	rows, closer := conversion.rowsOf(group)
 	defer closer.Close()
-	values, batch := make([]pq.Row, batchRows), make([]Row, batchRows)
-	for done := int64(0); done < group.NumRows(); {
-		clear(batch) // or slices that were yielded would be reused
+	var row, zero Row
+	var done int64
+	unreadable := func(err error) error {
+		return fmt.Errorf("the Parquet rows from number %d cannot be read: %w", first+done, err)
+	}
+	for values := make([]pq.Row, batch); done < group.NumRows(); {
 		var n int
-		err := guarded(func() (err error) {
-			if n, err = rows.ReadRows(values); errors.Is(err, io.EOF) {
-				err = nil
-			}
-			for i := 0; i < n && err == nil; i++ {
-				err = conversion.Schema().Reconstruct(&batch[i], values[i])
-			}
+		if err := guarded(func() (err error) {
+			n, err = rows.ReadRows(values)
 			return err
-		})
-		if err != nil {
-			return false, fmt.Errorf("the Parquet rows from number %d cannot be read: %w", first+done, err)
+		}); err != nil && !errors.Is(err, io.EOF) {
+			return false, unreadable(err)
 		}
 		if n == 0 || done+int64(n) > group.NumRows() {
 			return false, fmt.Errorf("the Parquet file is corrupt: a row group does not have the %d rows that it says", group.NumRows())
 		}
-		for _, row := range batch[:n] {
+		for _, columns := range values[:n] {
+			if rowBytes(columns) > source.MaxRecordBytes {
+				return false, source.TooLarge(fmt.Sprint("row with number ", first+done))
+			}
+			row = zero // or slices that were yielded would be reused
+			if err := guarded(func() error { return conversion.Schema().Reconstruct(&row, columns) }); err != nil {
+				return false, unreadable(err)
+			}
 			if !yield(first+done, row) {
 				return false, nil
 			}

@@ -26,8 +26,9 @@ func (output[Row]) NewWriter(out io.Writer, conf settings.Conf) (format.Writer[f
 	if err != nil {
 		return nil, err
 	}
-	w := &writer[Row]{groupBytes: int64(settings.ParquetRowGroupBytes.Get(conf)), times: timeFields(schema, nil)}
+	w := &writer[Row]{groupBytes: int64(settings.ParquetRowGroupBytes.Get(conf))}
 	return w, guarded(func() error {
+		w.times = timeChecks("", schema, reflect.TypeFor[Row](), false)
 		w.rows = pq.NewGenericWriter[Row](out, pq.Compression(codecFor(conf)))
 		return nil
 	})
@@ -50,15 +51,15 @@ type writer[Row any] struct {
 	rows *pq.GenericWriter[Row]
 	// one is all that is batched, since a row's slices must be copied at once.
 	one   [1]Row
-	times []fieldPath
+	times []timeCheck
 	// The open row group is what the file has beyond flushedBytes.
 	groupBytes, flushedBytes int64
 }
 
 func (w *writer[Row]) Write(_ format.None, row Row) error {
 	w.one[0] = row
-	for _, path := range w.times {
-		if err := path.checkTime(reflect.ValueOf(&w.one[0]).Elem()); err != nil {
+	for _, check := range w.times {
+		if err := check(reflect.ValueOf(&w.one[0]).Elem()); err != nil {
 			return err
 		}
 	}

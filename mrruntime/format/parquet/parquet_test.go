@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -186,4 +187,54 @@ func TestDamageIsNeverAShortResult(t *testing.T) {
 	if got := formattest.Values(t, parquet.Input[order](), formattest.File{Content: content}); !reflect.DeepEqual(got, rows) {
 		t.Errorf("the undamaged file has %v", got)
 	}
+}
+
+func TestTimesInListsAndMaps(t *testing.T) {
+	type moment struct{ At time.Time }
+	type maybe struct {
+		At time.Time `parquet:",optional"`
+	}
+	type times struct {
+		Repeated []time.Time
+		List     []time.Time `parquet:",list"`
+		Structs  []moment    `parquet:",list"`
+		Deep     map[string]moment
+		Pointers map[string]*time.Time
+	}
+	good := times{
+		Repeated: []time.Time{epoch}, List: []time.Time{epoch}, Structs: []moment{{epoch}},
+		Deep: map[string]moment{"a": {epoch}}, Pointers: map[string]*time.Time{"a": &epoch},
+	}
+	expectRows(t, fileOf(t, nil, good), good)
+	expectWriteError(t, struct{ In []maybe }{[]maybe{{epoch}}}, "must be a *time.Time")
+	expectWriteError(t, struct{ In map[int64]maybe }{map[int64]maybe{1: {epoch}}}, "must be a *time.Time")
+	expectWriteError(t, struct{ In *maybe }{&maybe{epoch}}, "must be a *time.Time")
+	expectRows(t, fileOf(t, nil, struct{ In maybe }{maybe{epoch}}), struct{ In maybe }{maybe{epoch}})
+	for _, far := range []time.Time{{}, epoch.AddDate(300, 0, 0)} {
+		for _, row := range []times{
+			{Repeated: []time.Time{epoch, far}}, {List: []time.Time{far}}, {Structs: []moment{{far}}},
+			{Pointers: map[string]*time.Time{"a": &far}}, {Deep: map[string]moment{"a": {far}}},
+		} {
+			expectWriteError(t, row, "in nanoseconds")
+		}
+		expectWriteError(t, struct{ Keys map[time.Time]int64 }{map[time.Time]int64{far: 1}}, "in nanoseconds")
+	}
+}
+
+func TestRecordLimit(t *testing.T) {
+	type note struct {
+		ID   int64
+		Text string
+	}
+	for size, phrase := range map[int]string{2000: "row with number 1 is larger than the limit", 9 << 20: "has a page of"} {
+		file := fileOf(t, nil, note{}, note{1, strings.Repeat("x", size)})
+		file.MaxRecordBytes = 1000
+		formattest.ExpectError(t, parquet.Input[note](), file, phrase)
+		expectRows(t, file, struct{ ID int64 }{0}, struct{ ID int64 }{1})
+	}
+	// A column may be any size, as long as its pages are not.
+	rows := slices.Repeat([]note{{1, strings.Repeat("x", 100_000)}}, 100)
+	file := fileOf(t, nil, rows...)
+	file.MaxRecordBytes = 200_000
+	expectRows(t, file, rows...)
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"math"
 	"reflect"
-	"slices"
 	"time"
 
 	pq "github.com/parquet-go/parquet-go"
@@ -61,43 +60,84 @@ func unpackInt96(v pq.Value, tick time.Duration) (pq.Value, error) {
 	return pq.Int96Value(deprecated.Int64ToInt96(ticks)).Level(v.RepetitionLevel(), v.DefinitionLevel(), v.Column()), nil
 }
 
-// fieldPath leads from a row through nested structs to a field.
-type fieldPath []pq.Field
+// timeCheck refuses a value with a time.Time that the library would write wrongly.
+type timeCheck func(reflect.Value) error
 
-// timeFields returns the fields, outside lists, whose columns cannot take every
-// time.Time.
-func timeFields(group pq.Node, path fieldPath) (paths []fieldPath) {
-	for _, field := range group.Fields() {
-		inner := append(slices.Clip(path), field)
-		switch t := field.Type(); {
-		case field.Repeated():
-		case !field.Leaf():
-			paths = append(paths, timeFields(field, inner)...)
-		case tick(t) == time.Nanosecond, tick(t) == day:
-			paths = append(paths, inner)
+// timeChecks returns the checks for a Go type that is written as node. It
+// is nested if it is inside a list, a map or an optional group.
+func timeChecks(name string, node pq.Node, typ reflect.Type, nested bool) (checks []timeCheck) {
+	// within checks the parts that each yields of a value.
+	within := func(inner []timeCheck, each func(v reflect.Value, visit timeCheck) error) {
+		for _, check := range inner {
+			checks = append(checks, func(v reflect.Value) error { return each(v, check) })
 		}
 	}
-	return paths
+	switch kind := typ.Kind(); {
+	case typ == reflect.TypeFor[time.Time]():
+		return leafChecks(name, node, nested)
+	case kind == reflect.Pointer:
+		within(timeChecks(name, pq.Required(node), typ.Elem(), true), func(v reflect.Value, visit timeCheck) error {
+			if v.IsNil() {
+				return nil
+			}
+			return visit(v.Elem())
+		})
+	case kind == reflect.Slice:
+		if is[*pqformat.ListType](node.Type()) {
+			node = node.Fields()[0].Fields()[0]
+		}
+		within(timeChecks(name, node, typ.Elem(), true), eachValue)
+	case kind == reflect.Map && is[*pqformat.MapType](node.Type()):
+		entry := node.Fields()[0]
+		within(timeChecks(name, fieldNamed(entry, "key"), typ.Key(), true), eachKey)
+		within(timeChecks(name, fieldNamed(entry, "value"), typ.Elem(), true), eachValue)
+	case kind == reflect.Struct && !node.Leaf():
+		for _, field := range node.Fields() {
+			inner := timeChecks(field.Name(), field, field.Value(reflect.New(typ).Elem()).Type(), nested || node.Optional())
+			within(inner, func(v reflect.Value, visit timeCheck) error { return visit(field.Value(v)) })
+		}
+	}
+	return checks
 }
 
-// checkTime refuses a time.Time in a row that the library would write wrongly.
-func (p fieldPath) checkTime(v reflect.Value) error {
-	var direct bool
-	for _, field := range p {
-		v = field.Value(v)
-		direct = v.Kind() != reflect.Pointer
-		if v = reflect.Indirect(v); !v.IsValid() {
-			return nil
+func eachKey(v reflect.Value, visit timeCheck) error {
+	for key := range v.Seq() {
+		if err := visit(key); err != nil {
+			return err
 		}
 	}
-	field := p[len(p)-1]
-	switch t, isTime := reflect.TypeAssert[time.Time](v); {
-	case !isTime, t.IsZero() && direct && field.Optional(): // the latter is written as null
-	case tick(field.Type()) == day:
-		return fmt.Errorf("the Parquet date column %q cannot be written from a time.Time; use a timestamp, or an int32 of days since 1970", field.Name())
-	case checkTime(t.Unix(), time.Second) != nil:
-		return fmt.Errorf("the Parquet column %q cannot hold %v in nanoseconds; tag the field timestamp(microsecond), or optional to write the zero time as null",
-			field.Name(), t)
+	return nil
+}
+
+func eachValue(v reflect.Value, visit timeCheck) error {
+	for _, value := range v.Seq2() {
+		if err := visit(value); err != nil {
+			return err
+		}
 	}
 	return nil
+}
+
+func leafChecks(name string, node pq.Node, nested bool) []timeCheck {
+	column, optional := node.Type(), node.Optional()
+	if optional && nested {
+		// The library would write every such time as null.
+		return []timeCheck{func(reflect.Value) error {
+			return fmt.Errorf("the optional Parquet column %q is inside a list, map or optional group, so it must be a *time.Time", name)
+		}}
+	}
+	unit := tick(column)
+	if unit == time.Millisecond || unit == time.Microsecond || column.Kind() == pq.ByteArray {
+		return nil
+	}
+	return []timeCheck{func(v reflect.Value) error {
+		switch t, _ := reflect.TypeAssert[time.Time](v); {
+		case t.IsZero() && optional: // written as null
+		case unit != time.Nanosecond:
+			return fmt.Errorf("the Parquet %v column %q cannot be written from a time.Time; use a timestamp, or for a date an int32 of days since 1970", column, name)
+		case checkTime(t.Unix(), time.Second) != nil:
+			return fmt.Errorf("the Parquet column %q cannot hold %v in nanoseconds; tag it timestamp(microsecond), or use a nil pointer for no time", name, t)
+		}
+		return nil
+	}}
 }
