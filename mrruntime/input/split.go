@@ -89,13 +89,6 @@ func inspect(ctx context.Context, r format.Range, conf settings.Conf, read func(
 	return errors.Join(file.Close(), err)
 }
 
-// Splittable reports whether a format.Input can read any part of a range, and
-// not only the whole as planned. Only then may it be sampled from the middle.
-func Splittable(in any, r format.Range) bool {
-	_, plansItsOwn := in.(format.Splitter)
-	return !plansItsOwn && !r.Compressed()
-}
-
 // ToProto returns the wire form of a range of the named input.
 func ToProto(inputName string, r format.Range) *mrpb.Range {
 	return &mrpb.Range{

@@ -110,13 +110,6 @@ func TestTooManySplitsAreRefused(t *testing.T) {
 	}
 }
 
-func TestSplittable(t *testing.T) {
-	plain, compressed := format.Range{Path: "/a"}, format.Range{Path: "/a.gz"}
-	if !input.Splittable(format.Lines, plain) || input.Splittable(format.Lines, compressed) || input.Splittable(format.WholeFile, plain) {
-		t.Error("only uncompressed files of a format without its own plan are splittable")
-	}
-}
-
 func TestRangeSurvivesTheWire(t *testing.T) {
 	r := format.Range{Path: "/caf\xe9", Start: 1, Length: 2, FileSize: 3, FileVersion: "v", Custom: []byte{4}}
 	if got := input.FromProto(input.ToProto("left", r)); !reflect.DeepEqual(got, r) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/weftmr/weft/mrruntime/counters"
 	"github.com/weftmr/weft/mrruntime/format"
+	"github.com/weftmr/weft/mrruntime/format/seqfile"
 	"github.com/weftmr/weft/mrruntime/mr"
 	"github.com/weftmr/weft/mrruntime/mrtest"
 )
@@ -110,4 +111,32 @@ func TestTotalOrderBalancesSkewWhateverTheSplits(t *testing.T) {
 		}
 	}
 	mrtest.Run(t, job, mrtest.Text(text), splitSize(77_777)).WantFiles(files)
+}
+
+func TestTotalOrderBalancesFilesThatAreReadInLongSections(t *testing.T) {
+	var sorted strings.Builder
+	for i := range 4000 {
+		fmt.Fprintf(&sorted, "%04d\tv\n", i)
+	}
+	sequences := mrtest.Run(t, mr.New("write", pairs, mr.Write(seqfile.Output[string, string]())), mrtest.Text(sorted.String())).Text()
+	order := func(input format.Input[string, string]) mr.Runnable {
+		return mr.New("order", mr.Read(input), nil).TotalOrder().Reducers(4)
+	}
+	for _, result := range []*mrtest.Result{
+		mrtest.Run(t, order(seqfile.Input[string, string]()), mrtest.Text(sequences)),
+		mrtest.Run(t, mr.Pipeline("both", mr.New("copy", pairs, nil), order(nil)), mrtest.Text(sorted.String())),
+	} {
+		result.Want(sorted.String())
+		for name, part := range result.Files {
+			if lines := strings.Count(part, "\n"); lines < 700 || lines > 1300 {
+				t.Errorf("%s has %d of 4000 lines", name, lines)
+			}
+		}
+	}
+}
+
+func TestPermanentKeepsSuccess(t *testing.T) {
+	if err := mr.Permanent(nil); err != nil {
+		t.Errorf("got a %T", err)
+	}
 }

@@ -3,6 +3,7 @@ package task
 import (
 	"encoding/json"
 	"fmt"
+	"unicode/utf8"
 
 	"github.com/weftmr/weft/mrruntime/counters"
 	"github.com/weftmr/weft/mrruntime/format"
@@ -20,6 +21,8 @@ type badRecord struct {
 	Offset int64  `json:"offset"`
 	Error  string `json:"error"`
 	Record string `json:"record"`
+	// Bytes is set for a record that is not UTF-8, which JSON text cannot hold.
+	Bytes []byte `json:"bytes,omitempty"`
 }
 
 // Skip counts and saves a bad record if the job allows one more, and otherwise
@@ -35,10 +38,14 @@ func (a *Attempt) Skip(record []byte, cause error) error {
 	}
 	count.Add(1)
 	at := a.position()
-	line, err := json.Marshal(badRecord{
+	saved := badRecord{
 		File: at.GetPath(), Offset: at.GetOffset(),
 		Error: clip(fmt.Sprint(cause), maxMessageBytes), Record: clip(string(record), maxSavedRecordBytes),
-	})
+	}
+	if !utf8.Valid(record) {
+		saved.Bytes = record[:min(len(record), maxSavedRecordBytes)]
+	}
+	line, err := json.Marshal(saved)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/weftmr/weft/api/mrpb"
+	"github.com/weftmr/weft/mrruntime/counters"
 	"github.com/weftmr/weft/mrruntime/settings"
 )
 
@@ -14,6 +15,7 @@ const (
 	minWindows        = 128
 	maxWindows        = 4096
 	windowsPerReducer = 16
+	minWindowBytes    = 4096
 	// samplesPerWindow bounds both the records read and the keys kept.
 	samplesPerWindow = 128
 	// maxSampleBytes bounds the keys kept in all.
@@ -33,28 +35,35 @@ type sample struct {
 func (a *Attempt) planCutPoints(step *Step, listings []listing) ([][]byte, error) {
 	reducers := int(a.Spec.Reducers)
 	windowCount := min(max(windowsPerReducer*reducers, minWindows), maxWindows)
-	windowBytes := max(totalSize(listings)/int64(windowCount), 4096)
+	shareBytes := max(totalSize(listings)/int64(windowCount), 1)
 	conf := maps.Clone(a.Conf)
 	delete(conf, settings.SplitMinSize.Key)
 	delete(conf, settings.SplitMaxSize.Key)
-	windows, err := a.split(listings, windowBytes, conf)
+	windows, err := a.split(listings, max(shareBytes, minWindowBytes), conf)
 	if err != nil {
 		return nil, err
 	}
 
 	s := sampler{attempt: a, whole: step.Keys.NewCompare != nil || step.Keys.sameGroup(a) != nil}
 	s.mapper = step.Code.MapToKeys(a, s.keep)
+	records := a.Counters.Get(counters.MapInputRecords)
 	// A format may plan more windows than were asked for.
 	stride := (len(windows) + maxWindows - 1) / maxWindows
-	for i := 0; i < len(windows); i += stride {
-		var length int64
+	// Records that start in a window can run through many more, as those after a
+	// SequenceFile's sync mark do. So a window without any adds to the one before it.
+	var length int64
+	for i := len(windows) - 1; i >= 0; i -= stride {
 		for _, r := range windows[i].Ranges {
 			length += r.Length
 		}
-		// A file that could not be cut gets the share of all the windows it covers.
-		share := int(min(max(length/windowBytes, 1), int64(windowCount)))
+		// A longer window, such as a file that could not be cut, gets more samples.
+		share := int(min(max(length/shareBytes, 1), int64(windowCount)))
+		before := records.Value()
 		if err := s.read(windows[i], length, share*samplesPerWindow, share*maxSampleBytes/windowCount); err != nil {
 			return nil, err
+		}
+		if a.flushTallies(); records.Value() > before {
+			length = 0
 		}
 	}
 	compare, sameGroup := step.Keys.order(a), step.Keys.sameGroup(a)
