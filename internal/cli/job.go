@@ -30,6 +30,7 @@ func (c *cli) jobCommand() *cobra.Command {
 		c.jobLogsCommand(),
 		about("counters", "Show a job's counters", c.jobCounters),
 		c.jobTasksCommand(),
+		c.jobReplayCommand(),
 		c.jobConfCommand())
 	cmd.Long = cmd.Short + ".\n\nWithout a cluster, these commands cover this machine's embedded runs."
 	cmd.Example = `  weft job list

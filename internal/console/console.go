@@ -95,6 +95,9 @@ func (c *Console) PrintFile(content string) error {
 	return err
 }
 
+// ErrFailed, in an error, says that the job's own code ran and failed.
+var ErrFailed = errors.New("failed")
+
 // Exit reports the error that ended a program, if any, and returns its exit code.
 func (c *Console) Exit(program string, err error) int {
 	if err == nil {
@@ -104,6 +107,9 @@ func (c *Console) Exit(program string, err error) int {
 		return ExitFailed // Result has told the story
 	}
 	c.Notef("%s: %v", program, err)
+	if errors.Is(err, ErrFailed) {
+		return ExitFailed
+	}
 	if errors.Is(err, client.ErrOutcomeUnknown) {
 		return ExitUnknown
 	}

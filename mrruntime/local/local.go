@@ -68,7 +68,7 @@ func Run(ctx context.Context, code program.Program, spec *mrpb.JobSpec, options 
 	spec.ScratchRoot = filepath.Join(dir, "steps")
 
 	placement := newPlacement(code, dir, cmp.Or(options.Workers, runtime.GOMAXPROCS(0)))
-	if err := placeFiles(ctx, placement.site.WorkDir, options.Files); err != nil {
+	if err := PlaceFiles(ctx, placement.site.WorkDir, options.Files); err != nil {
 		return nil, &RefusedError{err}
 	}
 	// The process ID keeps apart the stagings of runs that race for one output.
@@ -105,7 +105,8 @@ func admit(ctx context.Context, spec *mrpb.JobSpec) error {
 	return commit.Check(ctx, spec.Output, spec.Overwrite, inputs)
 }
 
-func placeFiles(ctx context.Context, dir string, files []File) error {
+// PlaceFiles makes dir, as the working directory of attempts that have these files.
+func PlaceFiles(ctx context.Context, dir string, files []File) error {
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		return err
 	}
