@@ -30,6 +30,8 @@ const (
 	CodeFileExists       Code = "file_exists"
 	CodeConflict         Code = "conflict"
 	CodeUnauthorized     Code = "unauthorized"
+	CodeForbidden        Code = "forbidden"
+	CodeLimitReached     Code = "limit_reached"
 	CodeNotFound         Code = "not_found"
 	CodeMethodNotAllowed Code = "method_not_allowed"
 	CodeTooLarge         Code = "too_large"
@@ -51,6 +53,10 @@ func (c Code) Status() int {
 		return http.StatusConflict
 	case CodeUnauthorized:
 		return http.StatusUnauthorized
+	case CodeForbidden:
+		return http.StatusForbidden
+	case CodeLimitReached:
+		return http.StatusTooManyRequests
 	case CodeNotFound:
 		return http.StatusNotFound
 	case CodeMethodNotAllowed:

@@ -265,6 +265,56 @@ paths:
       responses:
         "204": { description: Draining. }
         default: { $ref: "#/components/responses/Error" }
+  /api/v1/tokens:
+    post:
+      operationId: createToken
+      summary: Issue a token. For admins.
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/TokenRequest" } } }
+      responses:
+        "201":
+          description: The token, which no other answer shows.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Token" } } }
+        default: { $ref: "#/components/responses/Error" }
+    get:
+      operationId: listTokens
+      summary: Every token that was issued, oldest first. For admins.
+      responses:
+        "200":
+          description: The tokens.
+          content: { application/json: { schema: { $ref: "#/components/schemas/TokenList" } } }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/tokens/{id}:
+    delete:
+      operationId: revokeToken
+      summary: Make a token useless. For admins.
+      parameters: [{ name: id, in: path, required: true, schema: { type: string } }]
+      responses:
+        "204": { description: Revoked. }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/queues/{name}/secrets/{secret}:
+    put:
+      operationId: putQueueSecret
+      summary: Give a secret variable to every job in a queue, or below it. For admins.
+      parameters:
+        - { name: name, in: path, required: true, schema: { type: string } }
+        - { name: secret, in: path, required: true, schema: { type: string } }
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/Secret" } } }
+      responses:
+        "204": { description: Stored. }
+        default: { $ref: "#/components/responses/Error" }
+    delete:
+      operationId: removeQueueSecret
+      summary: Remove one of a queue's secrets. For admins.
+      parameters:
+        - { name: name, in: path, required: true, schema: { type: string } }
+        - { name: secret, in: path, required: true, schema: { type: string } }
+      responses:
+        "204": { description: Removed. }
+        default: { $ref: "#/components/responses/Error" }
   /api/v1/members:
     get:
       operationId: listMembers
@@ -372,6 +422,7 @@ components:
         namedInputs: { type: array, items: { $ref: "#/components/schemas/Input" } }
         output: { type: string, description: A directory that does not exist. }
         overwrite: { type: boolean, description: "Replace an earlier job's output, once every task has succeeded." }
+        secrets: { type: object, additionalProperties: { type: string }, description: Variables that are stored only encrypted and never shown. }
         reducers: { type: integer, minimum: 0, description: Sets mapreduce.job.reduces. }
         conf: { $ref: "#/components/schemas/Strings" }
         env: { $ref: "#/components/schemas/Strings" }
@@ -593,6 +644,34 @@ components:
         leader: { type: boolean, readOnly: true }
         voter: { type: boolean, readOnly: true, description: False while a new member catches up. }
         reachable: { type: boolean, readOnly: true }
+    TokenRequest:
+      type: object
+      additionalProperties: false
+      required: [user]
+      properties:
+        user: { type: string }
+        role: { type: string, enum: [user, admin, metrics], default: user }
+    Token:
+      type: object
+      required: [id, user, role, created]
+      properties:
+        id: { type: string }
+        user: { type: string }
+        role: { type: string, enum: [user, admin, metrics] }
+        created: { type: string, format: date-time }
+        revoked: { type: string, format: date-time }
+        token: { type: string, description: Only in the answer that creates it. }
+    TokenList:
+      type: object
+      required: [tokens]
+      properties:
+        tokens: { type: array, items: { $ref: "#/components/schemas/Token" } }
+    Secret:
+      type: object
+      additionalProperties: false
+      required: [value]
+      properties:
+        value: { type: string }
     MemberList:
       type: object
       required: [members]
@@ -606,5 +685,5 @@ components:
         code:
           type: string
           enum: [invalid, unknown_job, unknown_artifact, missing_input, forbidden_path, never_fits, output_exists, output_claimed, file_exists,
-            conflict, unauthorized, not_found, method_not_allowed, too_large, unavailable, internal]
+            conflict, unauthorized, forbidden, limit_reached, not_found, method_not_allowed, too_large, unavailable, internal]
         message: { type: string }

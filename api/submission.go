@@ -27,7 +27,9 @@ type Submission struct {
 	Reducers *int              `json:"reducers,omitempty"`
 	Conf     map[string]string `json:"conf,omitempty"`
 	Env      map[string]string `json:"env,omitempty"`
-	Files    []File            `json:"files,omitempty"`
+	// Secrets are variables like Env, which are stored only encrypted and never shown.
+	Secrets map[string]string `json:"secrets,omitempty"`
+	Files   []File            `json:"files,omitempty"`
 	// Archives are zip or tar files, each unpacked into a directory.
 	Archives []File `json:"archives,omitempty"`
 	Name     string `json:"name,omitempty"`

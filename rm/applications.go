@@ -25,7 +25,7 @@ const (
 // Submit records an application. If LookupKey would find one for the spec, it
 // attaches to that one instead.
 func (s *Server) Submit(ctx context.Context, spec *platformpb.ApplicationSpec) (app Application, attached bool, err error) {
-	if err := validateSpec(spec); err != nil {
+	if err := cmp.Or(validateSpec(spec), s.CheckSubmit(ctx, spec.GetQueue())); err != nil {
 		return Application{}, false, err
 	}
 	result := state.Result{Err: state.ErrStale}
@@ -47,7 +47,9 @@ func (s *Server) trySubmit(ctx context.Context, spec *platformpb.ApplicationSpec
 	if err != nil {
 		return state.Result{Err: err}
 	}
-	submit := &statepb.Submit{Spec: spec, FinishedSeen: s.machine.Finished()}
+	submit := &statepb.Submit{
+		Spec: spec, FinishedSeen: s.machine.Finished(), UserLimit: s.config.UserApplications, ClusterLimit: s.config.ClusterApplications,
+	}
 	if earlier, err := s.findByKey(ctx, spec); earlier != nil || err != nil {
 		return state.Result{Application: earlier, Attached: true, Err: err}
 	}
@@ -73,13 +75,12 @@ func (s *Server) latest(ctx context.Context, record *platformpb.Application) App
 
 func (s *Server) checkArtifacts(ctx context.Context, spec *platformpb.ApplicationSpec) error {
 	for _, artifact := range spec.Master.Artifacts {
-		name, err := store.ArtifactName(artifact.Sha256)
-		if err != nil {
+		switch _, err := s.config.Store.FindArtifact(ctx, artifact.Sha256); {
+		case errors.Is(err, store.ErrBadHash):
 			return invalid("artifact %s: %v", artifact.Name, err)
-		}
-		if _, err := s.config.Store.Stat(ctx, name); errors.Is(err, fs.ErrNotExist) {
+		case errors.Is(err, fs.ErrNotExist):
 			return invalid("artifact %s (%s) has not been uploaded", artifact.Name, artifact.Sha256)
-		} else if err != nil {
+		case err != nil:
 			return err
 		}
 	}
@@ -147,6 +148,8 @@ func (s *Server) Wait(ctx context.Context, id string, revision uint64) (Applicat
 		case err != nil:
 		case app.Application == nil:
 			return s.finished(ctx, id)
+		case !s.mayView(ctx, app.Application):
+			err = s.checkView(ctx, app.Application)
 		case changed == nil:
 			return app, nil
 		default:
@@ -158,6 +161,9 @@ func (s *Server) Wait(ctx context.Context, id string, revision uint64) (Applicat
 
 func (s *Server) finished(ctx context.Context, id string) (Application, error) {
 	record, err := s.record(ctx, id)
+	if err == nil {
+		err = s.checkView(ctx, record)
+	}
 	if err != nil {
 		return Application{}, err
 	}
@@ -194,7 +200,7 @@ func (s *Server) Applications(ctx context.Context, page Page) (apps []Applicatio
 		if err != nil && !errors.Is(err, ErrNotFound) {
 			s.config.Log.Error("cannot read an application's history", "application", id, "error", err)
 		}
-		if err != nil || (page.Match != nil && !page.Match(record)) {
+		if err != nil || !s.mayView(ctx, record) || (page.Match != nil && !page.Match(record)) {
 			continue
 		}
 		if len(apps) == cmp.Or(page.Limit, defaultPageLimit) {
@@ -228,7 +234,7 @@ func (s *Server) newestFirst(ctx context.Context) ([]string, error) {
 // Kill fixes the outcome as KILLED, without waiting for FINISHED. It may be
 // repeated, and gives ErrTooLate after the commit decision or another outcome.
 func (s *Server) Kill(ctx context.Context, id, reason string) (Application, error) {
-	app, err := s.Application(ctx, id)
+	app, err := s.controlled(ctx, id)
 	switch {
 	case err != nil || app.Outcome == platformpb.Outcome_KILLED:
 		return app, err

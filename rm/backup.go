@@ -42,7 +42,7 @@ func (s *Server) Backup(ctx context.Context, w io.Writer) error {
 	return err
 }
 
-// Restore takes over the queues and applications in the backup of a cluster that is gone
+// Restore takes over the queues, tokens and applications in the backup of a cluster that is gone
 // and used the same store, and returns their IDs. It leaves out those that have
 // finished since, and may be repeated. This cluster keeps its own timestamp,
 // so it cannot reuse an ID that was given out after the backup.
@@ -57,6 +57,11 @@ func (s *Server) Restore(ctx context.Context, r io.Reader) ([]string, error) {
 	}
 	if err := l.commit(ctx, changeQueues(&statepb.ChangeQueues{Put: image.Queues})).Err; err != nil {
 		return nil, err
+	}
+	for _, token := range image.Tokens {
+		if err := s.changeTokens(ctx, &statepb.Entry{Change: &statepb.Entry_AddToken{AddToken: token}}); err != nil {
+			return nil, err
+		}
 	}
 	var restored []string
 	for _, app := range image.Applications {

@@ -42,6 +42,13 @@ type Config struct {
 
 	Authority *auth.Authority
 	Store     *store.Store
+	// RootToken, if set, is that of access.Root.
+	RootToken string
+	// Containers may use SharedRoots and the store's data area, but no PrivatePaths.
+	SharedRoots, PrivatePaths []string
+	// UserApplications and ClusterApplications limit how many may be unfinished.
+	// The defaults are 2,000 and 10,000.
+	UserApplications, ClusterApplications int32
 	// Finalizers are chosen by an application's type, which need not have one.
 	Finalizers map[string]Finalizer
 
@@ -86,6 +93,11 @@ func (c Config) withDefaults() (Config, error) {
 	if min(c.NodeTimeout, c.MasterTimeout, c.LaunchTimeout, c.ElectionTimeout, c.Retention) < 0 {
 		return c, errors.New("a ResourceManager's timeouts and retention cannot be negative")
 	}
+	if min(c.UserApplications, c.ClusterApplications) < 0 {
+		return c, errors.New("a limit on applications cannot be negative")
+	}
+	c.UserApplications = cmp.Or(c.UserApplications, 2000)
+	c.ClusterApplications = cmp.Or(c.ClusterApplications, 10_000)
 	c.Address = cmp.Or(c.Address, c.Listener.Addr().String())
 	c.NodeTimeout = cmp.Or(c.NodeTimeout, 10*time.Second)
 	c.MasterTimeout = cmp.Or(c.MasterTimeout, 10*time.Second)

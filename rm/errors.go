@@ -23,6 +23,10 @@ var (
 	ErrTooLate = state.ErrTooLate
 	// ErrInvalid means that a request is malformed or past a limit.
 	ErrInvalid = queues.ErrInvalid
+	// ErrForbidden means that the user of the context lacks the right.
+	ErrForbidden = errors.New("not allowed")
+	// ErrLimit means that there are too many unfinished applications, or tokens.
+	ErrLimit = state.ErrLimit
 	// ErrTooLarge means that no node could ever run an application.
 	ErrTooLarge = errors.New("too large for this cluster")
 )

@@ -27,7 +27,11 @@ const (
 func (l *leader) finalize(a *liveApp, app Application) {
 	a.awaitWrites()
 	record := proto.CloneOf(app.Application)
+	record.Spec.Secrets = nil
 	if finalizer := l.config.Finalizers[app.Spec.Type]; finalizer != nil {
+		// Secrets that cannot be read have kept every container from starting.
+		app.Secrets, _ = l.server.Secrets(app.Spec)
+		app.Sandbox = l.server.Sandbox(app.Spec.Claims...)
 		start := time.Now()
 		err := l.retry(a, func() error { return finalizer.Finalize(l.ctx, app) }, func(err error) bool {
 			return errors.Is(err, ErrPermanent) || time.Since(start) > finalizerPatience

@@ -123,11 +123,12 @@ func (l *leader) schedule() {
 	for _, action := range l.scheduler.Schedule() {
 		switch action := action.(type) {
 		case scheduler.ToNode:
+			if start := action.Command.GetStart(); start != nil {
+				l.equip(start)
+				l.server.metrics.launched.Inc()
+			}
 			if n := l.roster.nodes[action.NodeID]; n != nil {
 				n.session.send(action.Command)
-			}
-			if action.Command.GetStart() != nil {
-				l.server.metrics.launched.Inc()
 			}
 		case scheduler.ToMaster:
 			l.apps[action.ApplicationID].session.send(action.Event)

@@ -133,6 +133,9 @@ func (p *masterPeer) receive(message *platformpb.MasterMessage) error {
 	case *platformpb.MasterMessage_Demand:
 		l.scheduler.SetDemand(p.appID, body.Demand)
 	case *platformpb.MasterMessage_Launch:
+		if err := checkLaunch(a.record.Spec, body.Launch); err != nil {
+			return err
+		}
 		l.scheduler.Launch(p.appID, body.Launch.ContainerId, body.Launch.Spec)
 	case *platformpb.MasterMessage_Release:
 		l.scheduler.Release(p.appID, body.Release)

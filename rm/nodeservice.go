@@ -62,7 +62,10 @@ func (p *nodePeer) open(s *session[platformpb.NodeCommand], first *platformpb.No
 	})
 	l.config.Log.Info("a node reported", "node", report.NodeId, "containers", len(report.Containers))
 
-	accepted := &platformpb.NodeAccepted{Term: l.term, Store: l.config.Store.Root(), HeartbeatMs: l.config.heartbeat().Milliseconds()}
+	accepted := &platformpb.NodeAccepted{
+		Term: l.term, Store: l.config.Store.Root(), HeartbeatMs: l.config.heartbeat().Milliseconds(),
+		Territory: l.config.territory(), Scrapers: l.server.scrapers(),
+	}
 	s.send(&platformpb.NodeCommand{Body: &platformpb.NodeCommand_Accepted{Accepted: accepted}})
 	l.hear(n)
 	l.scheduler.NodeReported(report)
@@ -122,16 +125,19 @@ func (l *leader) hear(n *liveNode) { n.heard, n.heardAt = l.clock, time.Now() }
 
 func (l *leader) setStatus(n *liveNode, reported *platformpb.NodeStatus) {
 	status := &platformpb.NodeStatus{Problem: reported.GetProblem(), Draining: reported.GetDraining() || n.drainAsked}
+	if status.Problem == "" && reported.GetCannotIsolate() != "" && l.server.machine.SeveralUsers() {
+		status.Problem = reported.CannotIsolate
+	}
 	if status.Problem != "" && status.Problem != n.status.GetProblem() {
 		l.config.Log.Warn("a node is unhealthy", "node", n.record.Id, "problem", status.Problem)
 	}
-	n.status = status
+	n.reported, n.status = reported, status
 	l.scheduler.NodeStatusChanged(n.record.Id, status)
 }
 
 func (l *leader) drain(n *liveNode) {
 	n.drainAsked = true
-	l.setStatus(n, n.status)
+	l.setStatus(n, n.reported)
 	n.session.send(&platformpb.NodeCommand{Body: &platformpb.NodeCommand_Drain{Drain: true}})
 }
 

@@ -51,6 +51,9 @@ func (s *Server) SetQueueSecret(ctx context.Context, queue, name string, sealed 
 // Move takes an application, with all that it holds, to another queue. It
 // gives ErrTooLate once the outcome is fixed.
 func (s *Server) Move(ctx context.Context, id, queue string) (Application, error) {
+	if err := s.CheckSubmit(ctx, queue); err != nil {
+		return Application{}, err
+	}
 	return s.amend(ctx, id, &statepb.Entry{Change: &statepb.Entry_MoveToQueue{MoveToQueue: queue}})
 }
 
@@ -61,7 +64,7 @@ func (s *Server) SetPriority(ctx context.Context, id string, priority int32) (Ap
 }
 
 func (s *Server) amend(ctx context.Context, id string, entry *statepb.Entry) (Application, error) {
-	app, err := s.Application(ctx, id)
+	app, err := s.controlled(ctx, id)
 	if err != nil {
 		return app, err
 	}

@@ -23,7 +23,8 @@ type liveNode struct {
 	session *session[platformpb.NodeCommand]
 
 	incarnation uint64
-	status      *platformpb.NodeStatus
+	// status is what this leader makes of reported.
+	reported, status *platformpb.NodeStatus
 	// drainAsked covers the time until the node's own status says so.
 	drainAsked bool
 	heard      time.Duration // by the leader's clock

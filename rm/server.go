@@ -18,13 +18,16 @@ import (
 )
 
 var (
-	errClosed  = fmt.Errorf("%w: this ResourceManager is stopping", ErrUnavailable)
-	errDeposed = fmt.Errorf("%w: this ResourceManager has stopped leading", ErrUnavailable)
+	errClosed   = fmt.Errorf("%w: this ResourceManager is stopping", ErrUnavailable)
+	errNoTokens = fmt.Errorf("%w: this ResourceManager knows neither the token nor a leader", ErrUnavailable)
+	errDeposed  = fmt.Errorf("%w: this ResourceManager has stopped leading", ErrUnavailable)
 )
 
 // Server is one member. Its methods that take a context work only on the
 // leader (see Forward), and elsewhere give ErrUnavailable. They accept an
-// application's ID in any spelling that api.ParseAppID does.
+// application's ID in any spelling that api.ParseAppID does. Those that submit,
+// show or change an application check the rights of the context's user (see
+// package access); the cluster's own administration is for the caller to guard.
 type Server struct {
 	config  Config
 	machine *state.Machine

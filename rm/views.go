@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/weftmr/weft/api/platformpb"
+	"github.com/weftmr/weft/internal/sandbox"
 	"github.com/weftmr/weft/rm/quorum"
 )
 
@@ -20,6 +21,10 @@ type Application struct {
 	Containers []*platformpb.Container
 	// Revision changes whenever the record, Report or Waiting does, and is never zero.
 	Revision uint64
+
+	// Secrets and Sandbox are set for a Finalizer, as Server's methods give them.
+	Secrets map[string]string
+	Sandbox *sandbox.Policy
 }
 
 // Page selects applications, newest first.

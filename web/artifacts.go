@@ -19,7 +19,7 @@ func (s *server) putArtifact(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	err = s.Store.PutArtifact(r.Context(), mux.Vars(r)["sha256"], content)
+	err = s.Store.UploadArtifact(r.Context(), mux.Vars(r)["sha256"], content)
 	if errors.Is(err, store.ErrBadHash) {
 		return api.CodeInvalid.Errorf("%v", err)
 	}
@@ -29,14 +29,15 @@ func (s *server) putArtifact(w http.ResponseWriter, r *http.Request) error {
 // getArtifact also answers HEAD.
 func (s *server) getArtifact(w http.ResponseWriter, r *http.Request) error {
 	sha := mux.Vars(r)["sha256"]
-	name, err := store.ArtifactName(sha)
-	if err != nil {
+	switch _, err := s.Store.FindArtifact(r.Context(), sha); {
+	case errors.Is(err, store.ErrBadHash):
 		return api.CodeInvalid.Errorf("%v", err)
+	case errors.Is(err, fs.ErrNotExist):
+		return api.CodeNotFound.Errorf("%s has uploaded no artifact %s", user(r), sha)
+	case err != nil:
+		return err
 	}
-	stream, err := s.Store.Stream(r.Context(), name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return api.CodeNotFound.Errorf("there is no artifact %s", sha)
-	}
+	stream, err := s.Store.Stream(r.Context(), store.ArtifactDir+sha)
 	if err != nil {
 		return err
 	}

@@ -149,6 +149,7 @@ func (c *cluster) startMember(listener net.Listener) *member {
 	registry := prometheus.NewRegistry()
 	server := must(rm.Start(c.t.Context(), rm.Config{
 		Listener: listener, Peers: c.peers, Authority: c.authority, Store: c.store, Metrics: registry, Log: quiet,
+		RootToken: token, SharedRoots: []string{c.shared}, PrivatePaths: []string{c.path("private")},
 		Finalizers: map[string]rm.Finalizer{jobs.Type: jobs.Finalizer{Store: c.store}},
 	}))
 	service := must(jobs.New(c.t.Context(), jobs.Config{
@@ -159,7 +160,7 @@ func (c *cluster) startMember(listener net.Listener) *member {
 		SiteConf:    settings.Conf{settings.MapMaxAttempts.Key: "2", "site": "here"},
 	}))
 	front := httptest.NewServer(web.New(web.Config{
-		RM: server, Jobs: service, Store: c.store, Authenticator: web.AdminToken(token), Metrics: registry, Log: quiet,
+		RM: server, Jobs: service, Store: c.store, Metrics: registry, Log: quiet,
 	}))
 	m := &member{rm: server, url: front.URL, stop: sync.OnceFunc(func() {
 		if err := server.Close(); err != nil {

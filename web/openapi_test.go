@@ -50,8 +50,8 @@ func TestOpenAPIMatchesTheRoutes(t *testing.T) {
 	}
 	var open []string
 	for _, route := range new(server).routes() {
-		served[route.method+" "+route.path] = operation{route.query, route.access == noCredential}
-		if route.access == noCredential {
+		served[route.method+" "+route.path] = operation{route.query, route.audience == anyone}
+		if route.audience == anyone {
 			open = append(open, route.path)
 		}
 	}

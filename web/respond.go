@@ -48,6 +48,8 @@ var platformCodes = []struct {
 }{
 	{rm.ErrUnavailable, api.CodeUnavailable},
 	{rm.ErrNotFound, api.CodeNotFound},
+	{rm.ErrForbidden, api.CodeForbidden},
+	{rm.ErrLimit, api.CodeLimitReached},
 	{rm.ErrClaimed, api.CodeOutputClaimed},
 	{rm.ErrTooLarge, api.CodeNeverFits},
 	{rm.ErrInvalid, api.CodeInvalid},

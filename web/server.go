@@ -18,31 +18,32 @@ import (
 	"github.com/weftmr/weft/rm"
 )
 
-// Config describes the front door. All but Log are required.
+// Config describes the front door. All but the logs are required.
 type Config struct {
-	RM            *rm.Server
-	Jobs          Jobs
-	Store         *store.Store
-	Authenticator Authenticator
+	RM    *rm.Server
+	Jobs  Jobs
+	Store *store.Store
 	// Metrics is served at /metrics, and gains the metrics of HTTP itself.
 	Metrics *prometheus.Registry
 	Log     *slog.Logger
+	// Audit is told of changes and denials. It defaults to Log.
+	Audit *slog.Logger
 }
 
 type server struct{ Config }
 
-// access says who may use a route, and which member answers.
-type access int
+// answerer says which member serves a route.
+type answerer int
 
 const (
-	leaderAnswers access = iota
+	leaderAnswers answerer = iota
 	memberAnswers
-	noCredential
 )
 
 type route struct {
 	method, path string
-	access       access
+	audience     audience
+	answerer     answerer
 	handle       handler
 	// query names the parameters that it takes.
 	query []string
@@ -51,46 +52,53 @@ type route struct {
 func (s *server) routes() []route {
 	const get, post, put, del = http.MethodGet, http.MethodPost, http.MethodPut, http.MethodDelete
 	return []route{
-		{post, "/api/v1/jobs", leaderAnswers, s.submitJob, nil},
-		{get, "/api/v1/jobs", leaderAnswers, answer(s.listJobs), []string{"limit", "page"}},
-		{get, "/api/v1/jobs/{id}", leaderAnswers, answer(s.getJob), []string{"wait", "revision"}},
-		{post, "/api/v1/jobs/{id}/kill", leaderAnswers, answer(s.killJob), nil},
-		{get, "/api/v1/jobs/{id}/counters", leaderAnswers, answer(s.getCounters), nil},
-		{get, "/api/v1/jobs/{id}/conf", leaderAnswers, answer(s.getConf), []string{"step"}},
-		{get, "/api/v1/jobs/{id}/spec", leaderAnswers, answerProto(s.getSpec), nil},
-		{get, "/api/v1/jobs/{id}/plan", leaderAnswers, answerProto(s.getPlan), []string{"step"}},
-		{get, "/api/v1/jobs/{id}/tasks", leaderAnswers, answer(s.listTasks), []string{"type", "limit", "page"}},
-		{get, "/api/v1/jobs/{id}/output", leaderAnswers, answer(s.getOutput), []string{"lines"}},
-		{get, "/api/v1/jobs/{id}/logs", leaderAnswers, answer(s.listLogs), nil},
-		{get, "/api/v1/jobs/{id}/logs/{log}", leaderAnswers, s.getLog, []string{"offset"}},
+		{post, "/api/v1/jobs", users, leaderAnswers, s.submitJob, nil},
+		{get, "/api/v1/jobs", users, leaderAnswers, answer(s.listJobs), []string{"limit", "page"}},
+		{get, "/api/v1/jobs/{id}", users, leaderAnswers, answer(s.getJob), []string{"wait", "revision"}},
+		{post, "/api/v1/jobs/{id}/kill", owners, leaderAnswers, answer(s.killJob), nil},
+		{get, "/api/v1/jobs/{id}/counters", users, leaderAnswers, answer(s.getCounters), nil},
+		{get, "/api/v1/jobs/{id}/conf", owners, leaderAnswers, answer(s.getConf), []string{"step"}},
+		{get, "/api/v1/jobs/{id}/spec", owners, leaderAnswers, answerProto(s.getSpec), nil},
+		{get, "/api/v1/jobs/{id}/plan", owners, leaderAnswers, answerProto(s.getPlan), []string{"step"}},
+		{get, "/api/v1/jobs/{id}/tasks", users, leaderAnswers, answer(s.listTasks), []string{"type", "limit", "page"}},
+		{get, "/api/v1/jobs/{id}/output", owners, leaderAnswers, answer(s.getOutput), []string{"lines"}},
+		{get, "/api/v1/jobs/{id}/logs", owners, leaderAnswers, answer(s.listLogs), nil},
+		{get, "/api/v1/jobs/{id}/logs/{log}", owners, leaderAnswers, s.getLog, []string{"offset"}},
 
 		// Every member reaches the store.
-		{put, "/api/v1/artifacts/{sha256}", memberAnswers, s.putArtifact, nil},
-		{get, "/api/v1/artifacts/{sha256}", memberAnswers, s.getArtifact, nil},
-		{get, "/api/v1/files", memberAnswers, answer(s.statFile), []string{"path"}},
-		{del, "/api/v1/files", memberAnswers, s.removeFile, []string{"path", "recursive"}},
-		{get, "/api/v1/files/list", memberAnswers, answer(s.listFiles), []string{"path"}},
-		{get, "/api/v1/files/content", memberAnswers, s.getFile, []string{"path"}},
-		{put, "/api/v1/files/content", memberAnswers, s.putFile, []string{"path", "overwrite"}},
+		{put, "/api/v1/artifacts/{sha256}", users, memberAnswers, s.putArtifact, nil},
+		{get, "/api/v1/artifacts/{sha256}", users, memberAnswers, s.getArtifact, nil},
+		{get, "/api/v1/files", users, memberAnswers, answer(s.statFile), []string{"path"}},
+		{del, "/api/v1/files", users, memberAnswers, s.removeFile, []string{"path", "recursive"}},
+		{get, "/api/v1/files/list", users, memberAnswers, answer(s.listFiles), []string{"path"}},
+		{get, "/api/v1/files/content", users, memberAnswers, s.getFile, []string{"path"}},
+		{put, "/api/v1/files/content", users, memberAnswers, s.putFile, []string{"path", "overwrite"}},
 
-		{get, "/api/v1/cluster", leaderAnswers, answer(s.getCluster), nil},
-		{get, "/api/v1/nodes", leaderAnswers, answer(s.listNodes), nil},
-		{post, "/api/v1/nodes/{id}/drain", leaderAnswers, s.drainNode, nil},
-		{get, "/api/v1/members", leaderAnswers, answer(s.listMembers), nil},
-		{post, "/api/v1/members", leaderAnswers, s.addMember, nil},
-		{del, "/api/v1/members/{address}", leaderAnswers, s.removeMember, nil},
-		{get, "/api/v1/backup", leaderAnswers, s.getBackup, nil},
+		{get, "/api/v1/cluster", users, leaderAnswers, answer(s.getCluster), nil},
+		{get, "/api/v1/nodes", users, leaderAnswers, answer(s.listNodes), nil},
+		{post, "/api/v1/nodes/{id}/drain", admins, leaderAnswers, s.drainNode, nil},
+		{get, "/api/v1/members", users, leaderAnswers, answer(s.listMembers), nil},
+		{post, "/api/v1/members", admins, leaderAnswers, s.addMember, nil},
+		{del, "/api/v1/members/{address}", admins, leaderAnswers, s.removeMember, nil},
+		{get, "/api/v1/backup", admins, leaderAnswers, s.getBackup, nil},
 
-		{get, "/api/v1/openapi.yaml", memberAnswers, s.getOpenAPI, nil},
-		{get, "/metrics", memberAnswers, s.getMetrics, nil},
-		{get, "/healthz", noCredential, getHealth, nil},
-		{get, "/readyz", noCredential, s.getReadiness, nil},
+		{post, "/api/v1/tokens", admins, leaderAnswers, s.createToken, nil},
+		{get, "/api/v1/tokens", admins, leaderAnswers, answer(s.listTokens), nil},
+		{del, "/api/v1/tokens/{id}", admins, leaderAnswers, s.revokeToken, nil},
+		{put, "/api/v1/queues/{name}/secrets/{secret}", admins, leaderAnswers, s.putQueueSecret, nil},
+		{del, "/api/v1/queues/{name}/secrets/{secret}", admins, leaderAnswers, s.removeQueueSecret, nil},
+
+		{get, "/api/v1/openapi.yaml", users, memberAnswers, s.getOpenAPI, nil},
+		{get, "/metrics", scrapers, memberAnswers, s.getMetrics, nil},
+		{get, "/healthz", anyone, memberAnswers, getHealth, nil},
+		{get, "/readyz", anyone, memberAnswers, s.getReadiness, nil},
 	}
 }
 
 // New returns the handler for a member's HTTP port. Call it once for each rm.Server.
 func New(config Config) http.Handler {
 	config.Log = cmp.Or(config.Log, slog.Default())
+	config.Audit = cmp.Or(config.Audit, config.Log)
 	s := &server{config}
 	metrics := newHTTPMetrics(config.Metrics)
 	// A request meets front on the member it was sent to, and then leader on
@@ -102,12 +110,12 @@ func New(config Config) http.Handler {
 		if route.method == http.MethodGet {
 			methods = append(methods, http.MethodHead)
 		}
-		serve := s.endpoint(route.serve)
-		if route.access == leaderAnswers {
+		serve := s.endpoint(s.guarded(route))
+		if route.answerer == leaderAnswers {
 			leader.Handle(route.path, serve).Methods(methods...)
 			serve = forward
 		}
-		if route.access != noCredential {
+		if route.audience != anyone {
 			serve = s.authenticated(serve)
 		}
 		front.Handle(route.path, metrics.measured(route.path, serve)).Methods(methods...)
@@ -116,14 +124,16 @@ func New(config Config) http.Handler {
 	leader.NotFoundHandler, leader.MethodNotAllowedHandler = unrouted, unrouted
 	unrouted = metrics.measured("none", s.authenticated(unrouted))
 	front.NotFoundHandler, front.MethodNotAllowedHandler = unrouted, unrouted
-	return front
+	return s.audited(front)
 }
 
-func (route route) serve(w http.ResponseWriter, r *http.Request) error {
-	if err := checkQuery(r, route.query); err != nil {
-		return err
+func (s *server) guarded(route route) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		if err := cmp.Or(s.authorize(r, route.audience), checkQuery(r, route.query)); err != nil {
+			return err
+		}
+		return route.handle(w, r)
 	}
-	return route.handle(w, r)
 }
 
 func noRoute(router *mux.Router, w http.ResponseWriter, r *http.Request) error {

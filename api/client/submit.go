@@ -31,6 +31,8 @@ type Request struct {
 	// Conf holds settings and the job's own parameters.
 	Conf map[string]string
 	Env  map[string]string
+	// Secrets are variables like Env, which are stored only encrypted and never shown.
+	Secrets map[string]string
 	// Files and Archives are uploaded, and appear in each task's working
 	// directory. Each is PATH, or PATH#NAME to give it another name there.
 	Files, Archives []string
@@ -92,7 +94,7 @@ func (r *Request) Submission() (*api.Submission, error) {
 	}
 	s := &api.Submission{
 		Job: r.Builtin, Output: absolute(dir, r.Output), Overwrite: r.Overwrite, Reducers: r.Reducers,
-		Conf: r.Conf, Env: r.Env, Name: r.Name, Queue: r.Queue, Resume: r.Resume,
+		Conf: r.Conf, Env: r.Env, Secrets: r.Secrets, Name: r.Name, Queue: r.Queue, Resume: r.Resume,
 	}
 	texts := []string{s.Output}
 	for _, path := range r.Inputs {
@@ -111,6 +113,11 @@ func (r *Request) Submission() (*api.Submission, error) {
 	for _, text := range texts {
 		if !utf8.ValidString(text) {
 			return nil, fmt.Errorf("%q is not UTF-8, so a request cannot carry it unchanged", text)
+		}
+	}
+	for name, value := range r.Secrets {
+		if !utf8.ValidString(value) {
+			return nil, fmt.Errorf("the secret %s is not UTF-8, so a request cannot carry it unchanged", name)
 		}
 	}
 	if r.Timeout != 0 {

@@ -259,7 +259,9 @@ type NodeStatus struct {
 	// Why the node must get no work; empty when healthy.
 	Problem string `protobuf:"bytes,1,opt,name=problem" json:"problem,omitempty"`
 	// The NodeManager was asked to leave once its work is done.
-	Draining      bool `protobuf:"varint,2,opt,name=draining" json:"draining,omitempty"`
+	Draining bool `protobuf:"varint,2,opt,name=draining" json:"draining,omitempty"`
+	// Why the node cannot keep users apart, unless its operator has waived that.
+	CannotIsolate string `protobuf:"bytes,3,opt,name=cannot_isolate,json=cannotIsolate" json:"cannot_isolate,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -308,6 +310,13 @@ func (x *NodeStatus) GetDraining() bool {
 	return false
 }
 
+func (x *NodeStatus) GetCannotIsolate() string {
+	if x != nil {
+		return x.CannotIsolate
+	}
+	return ""
+}
+
 type NodeCommand struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Types that are valid to be assigned to Body:
@@ -318,6 +327,7 @@ type NodeCommand struct {
 	//	*NodeCommand_AcknowledgeExit
 	//	*NodeCommand_ReleaseApplication
 	//	*NodeCommand_Drain
+	//	*NodeCommand_Scrapers
 	Body          isNodeCommand_Body `protobuf_oneof:"body"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -414,6 +424,15 @@ func (x *NodeCommand) GetDrain() bool {
 	return false
 }
 
+func (x *NodeCommand) GetScrapers() *Scrapers {
+	if x != nil {
+		if x, ok := x.Body.(*NodeCommand_Scrapers); ok {
+			return x.Scrapers
+		}
+	}
+	return nil
+}
+
 type isNodeCommand_Body interface {
 	isNodeCommand_Body()
 }
@@ -445,6 +464,10 @@ type NodeCommand_Drain struct {
 	Drain bool `protobuf:"varint,6,opt,name=drain,oneof"`
 }
 
+type NodeCommand_Scrapers struct {
+	Scrapers *Scrapers `protobuf:"bytes,7,opt,name=scrapers,oneof"`
+}
+
 func (*NodeCommand_Accepted) isNodeCommand_Body() {}
 
 func (*NodeCommand_Start) isNodeCommand_Body() {}
@@ -457,12 +480,16 @@ func (*NodeCommand_ReleaseApplication) isNodeCommand_Body() {}
 
 func (*NodeCommand_Drain) isNodeCommand_Body() {}
 
+func (*NodeCommand_Scrapers) isNodeCommand_Body() {}
+
 type NodeAccepted struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Term  uint64                 `protobuf:"varint,1,opt,name=term" json:"term,omitempty"`
 	// The cluster store's path.
-	Store         string `protobuf:"bytes,2,opt,name=store" json:"store,omitempty"`
-	HeartbeatMs   int64  `protobuf:"varint,3,opt,name=heartbeat_ms,json=heartbeatMs" json:"heartbeat_ms,omitempty"`
+	Store         string     `protobuf:"bytes,2,opt,name=store" json:"store,omitempty"`
+	HeartbeatMs   int64      `protobuf:"varint,3,opt,name=heartbeat_ms,json=heartbeatMs" json:"heartbeat_ms,omitempty"`
+	Territory     *Territory `protobuf:"bytes,4,opt,name=territory" json:"territory,omitempty"`
+	Scrapers      *Scrapers  `protobuf:"bytes,5,opt,name=scrapers" json:"scrapers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -518,17 +545,135 @@ func (x *NodeAccepted) GetHeartbeatMs() int64 {
 	return 0
 }
 
-type StartContainer struct {
+func (x *NodeAccepted) GetTerritory() *Territory {
+	if x != nil {
+		return x.Territory
+	}
+	return nil
+}
+
+func (x *NodeAccepted) GetScrapers() *Scrapers {
+	if x != nil {
+		return x.Scrapers
+	}
+	return nil
+}
+
+// Paths on the machines of the cluster.
+type Territory struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Open to all containers.
+	Shared []string `protobuf:"bytes,1,rep,name=shared" json:"shared,omitempty"`
+	// The ResourceManagers' own, even inside a shared one.
+	Private       []string `protobuf:"bytes,2,rep,name=private" json:"private,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Territory) Reset() {
+	*x = Territory{}
+	mi := &file_platformpb_node_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Territory) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Territory) ProtoMessage() {}
+
+func (x *Territory) ProtoReflect() protoreflect.Message {
+	mi := &file_platformpb_node_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Territory.ProtoReflect.Descriptor instead.
+func (*Territory) Descriptor() ([]byte, []int) {
+	return file_platformpb_node_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Territory) GetShared() []string {
+	if x != nil {
+		return x.Shared
+	}
+	return nil
+}
+
+func (x *Territory) GetPrivate() []string {
+	if x != nil {
+		return x.Private
+	}
+	return nil
+}
+
+// The tokens that may read a node's metrics.
+type Scrapers struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Container     *Container             `protobuf:"bytes,1,opt,name=container" json:"container,omitempty"`
-	Spec          *LaunchSpec            `protobuf:"bytes,2,opt,name=spec" json:"spec,omitempty"`
+	Sha256        [][]byte               `protobuf:"bytes,1,rep,name=sha256" json:"sha256,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Scrapers) Reset() {
+	*x = Scrapers{}
+	mi := &file_platformpb_node_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Scrapers) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Scrapers) ProtoMessage() {}
+
+func (x *Scrapers) ProtoReflect() protoreflect.Message {
+	mi := &file_platformpb_node_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Scrapers.ProtoReflect.Descriptor instead.
+func (*Scrapers) Descriptor() ([]byte, []int) {
+	return file_platformpb_node_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Scrapers) GetSha256() [][]byte {
+	if x != nil {
+		return x.Sha256
+	}
+	return nil
+}
+
+type StartContainer struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Container *Container             `protobuf:"bytes,1,opt,name=container" json:"container,omitempty"`
+	Spec      *LaunchSpec            `protobuf:"bytes,2,opt,name=spec" json:"spec,omitempty"`
+	// Encrypted variables, the queue's and the application's.
+	Secrets map[string][]byte `protobuf:"bytes,3,rep,name=secrets" json:"secrets,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Unset while the cluster has one user.
+	Tenancy       *Tenancy `protobuf:"bytes,4,opt,name=tenancy" json:"tenancy,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *StartContainer) Reset() {
 	*x = StartContainer{}
-	mi := &file_platformpb_node_proto_msgTypes[5]
+	mi := &file_platformpb_node_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -540,7 +685,7 @@ func (x *StartContainer) String() string {
 func (*StartContainer) ProtoMessage() {}
 
 func (x *StartContainer) ProtoReflect() protoreflect.Message {
-	mi := &file_platformpb_node_proto_msgTypes[5]
+	mi := &file_platformpb_node_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -553,7 +698,7 @@ func (x *StartContainer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StartContainer.ProtoReflect.Descriptor instead.
 func (*StartContainer) Descriptor() ([]byte, []int) {
-	return file_platformpb_node_proto_rawDescGZIP(), []int{5}
+	return file_platformpb_node_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *StartContainer) GetContainer() *Container {
@@ -570,6 +715,74 @@ func (x *StartContainer) GetSpec() *LaunchSpec {
 	return nil
 }
 
+func (x *StartContainer) GetSecrets() map[string][]byte {
+	if x != nil {
+		return x.Secrets
+	}
+	return nil
+}
+
+func (x *StartContainer) GetTenancy() *Tenancy {
+	if x != nil {
+		return x.Tenancy
+	}
+	return nil
+}
+
+// Whose a container is, on a cluster with several users.
+type Tenancy struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	User  string                 `protobuf:"bytes,1,opt,name=user" json:"user,omitempty"`
+	// The application's.
+	Claims        []string `protobuf:"bytes,2,rep,name=claims" json:"claims,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Tenancy) Reset() {
+	*x = Tenancy{}
+	mi := &file_platformpb_node_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Tenancy) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Tenancy) ProtoMessage() {}
+
+func (x *Tenancy) ProtoReflect() protoreflect.Message {
+	mi := &file_platformpb_node_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Tenancy.ProtoReflect.Descriptor instead.
+func (*Tenancy) Descriptor() ([]byte, []int) {
+	return file_platformpb_node_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *Tenancy) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
+func (x *Tenancy) GetClaims() []string {
+	if x != nil {
+		return x.Claims
+	}
+	return nil
+}
+
 type StopContainer struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	ContainerId   string                 `protobuf:"bytes,1,opt,name=container_id,json=containerId" json:"container_id,omitempty"`
@@ -580,7 +793,7 @@ type StopContainer struct {
 
 func (x *StopContainer) Reset() {
 	*x = StopContainer{}
-	mi := &file_platformpb_node_proto_msgTypes[6]
+	mi := &file_platformpb_node_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -592,7 +805,7 @@ func (x *StopContainer) String() string {
 func (*StopContainer) ProtoMessage() {}
 
 func (x *StopContainer) ProtoReflect() protoreflect.Message {
-	mi := &file_platformpb_node_proto_msgTypes[6]
+	mi := &file_platformpb_node_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -605,7 +818,7 @@ func (x *StopContainer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopContainer.ProtoReflect.Descriptor instead.
 func (*StopContainer) Descriptor() ([]byte, []int) {
-	return file_platformpb_node_proto_rawDescGZIP(), []int{6}
+	return file_platformpb_node_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *StopContainer) GetContainerId() string {
@@ -647,26 +860,43 @@ const file_platformpb_node_proto_rawDesc = "" +
 	"\bplatform\x18\t \x01(\tR\bplatform\x12\x12\n" +
 	"\x04rack\x18\n" +
 	" \x01(\tR\x04rack\x12\x16\n" +
-	"\x06labels\x18\v \x03(\tR\x06labels\"B\n" +
+	"\x06labels\x18\v \x03(\tR\x06labels\"i\n" +
 	"\n" +
 	"NodeStatus\x12\x18\n" +
 	"\aproblem\x18\x01 \x01(\tR\aproblem\x12\x1a\n" +
-	"\bdraining\x18\x02 \x01(\bR\bdraining\"\xb3\x02\n" +
+	"\bdraining\x18\x02 \x01(\bR\bdraining\x12%\n" +
+	"\x0ecannot_isolate\x18\x03 \x01(\tR\rcannotIsolate\"\xea\x02\n" +
 	"\vNodeCommand\x129\n" +
 	"\baccepted\x18\x01 \x01(\v2\x1b.weft.platform.NodeAcceptedH\x00R\baccepted\x125\n" +
 	"\x05start\x18\x02 \x01(\v2\x1d.weft.platform.StartContainerH\x00R\x05start\x122\n" +
 	"\x04stop\x18\x03 \x01(\v2\x1c.weft.platform.StopContainerH\x00R\x04stop\x12+\n" +
 	"\x10acknowledge_exit\x18\x04 \x01(\tH\x00R\x0facknowledgeExit\x121\n" +
 	"\x13release_application\x18\x05 \x01(\tH\x00R\x12releaseApplication\x12\x16\n" +
-	"\x05drain\x18\x06 \x01(\bH\x00R\x05drainB\x06\n" +
-	"\x04body\"[\n" +
+	"\x05drain\x18\x06 \x01(\bH\x00R\x05drain\x125\n" +
+	"\bscrapers\x18\a \x01(\v2\x17.weft.platform.ScrapersH\x00R\bscrapersB\x06\n" +
+	"\x04body\"\xc8\x01\n" +
 	"\fNodeAccepted\x12\x12\n" +
 	"\x04term\x18\x01 \x01(\x04R\x04term\x12\x14\n" +
 	"\x05store\x18\x02 \x01(\tR\x05store\x12!\n" +
-	"\fheartbeat_ms\x18\x03 \x01(\x03R\vheartbeatMs\"w\n" +
+	"\fheartbeat_ms\x18\x03 \x01(\x03R\vheartbeatMs\x126\n" +
+	"\tterritory\x18\x04 \x01(\v2\x18.weft.platform.TerritoryR\tterritory\x123\n" +
+	"\bscrapers\x18\x05 \x01(\v2\x17.weft.platform.ScrapersR\bscrapers\"=\n" +
+	"\tTerritory\x12\x16\n" +
+	"\x06shared\x18\x01 \x03(\tR\x06shared\x12\x18\n" +
+	"\aprivate\x18\x02 \x03(\tR\aprivate\"\"\n" +
+	"\bScrapers\x12\x16\n" +
+	"\x06sha256\x18\x01 \x03(\fR\x06sha256\"\xab\x02\n" +
 	"\x0eStartContainer\x126\n" +
 	"\tcontainer\x18\x01 \x01(\v2\x18.weft.platform.ContainerR\tcontainer\x12-\n" +
-	"\x04spec\x18\x02 \x01(\v2\x19.weft.platform.LaunchSpecR\x04spec\"J\n" +
+	"\x04spec\x18\x02 \x01(\v2\x19.weft.platform.LaunchSpecR\x04spec\x12D\n" +
+	"\asecrets\x18\x03 \x03(\v2*.weft.platform.StartContainer.SecretsEntryR\asecrets\x120\n" +
+	"\atenancy\x18\x04 \x01(\v2\x16.weft.platform.TenancyR\atenancy\x1a:\n" +
+	"\fSecretsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"5\n" +
+	"\aTenancy\x12\x12\n" +
+	"\x04user\x18\x01 \x01(\tR\x04user\x12\x16\n" +
+	"\x06claims\x18\x02 \x03(\tR\x06claims\"J\n" +
 	"\rStopContainer\x12!\n" +
 	"\fcontainer_id\x18\x01 \x01(\tR\vcontainerId\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason2T\n" +
@@ -685,40 +915,49 @@ func file_platformpb_node_proto_rawDescGZIP() []byte {
 	return file_platformpb_node_proto_rawDescData
 }
 
-var file_platformpb_node_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_platformpb_node_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_platformpb_node_proto_goTypes = []any{
 	(*NodeMessage)(nil),    // 0: weft.platform.NodeMessage
 	(*NodeReport)(nil),     // 1: weft.platform.NodeReport
 	(*NodeStatus)(nil),     // 2: weft.platform.NodeStatus
 	(*NodeCommand)(nil),    // 3: weft.platform.NodeCommand
 	(*NodeAccepted)(nil),   // 4: weft.platform.NodeAccepted
-	(*StartContainer)(nil), // 5: weft.platform.StartContainer
-	(*StopContainer)(nil),  // 6: weft.platform.StopContainer
-	(*ContainerExit)(nil),  // 7: weft.platform.ContainerExit
-	(*Resources)(nil),      // 8: weft.platform.Resources
-	(*Container)(nil),      // 9: weft.platform.Container
-	(*LaunchSpec)(nil),     // 10: weft.platform.LaunchSpec
+	(*Territory)(nil),      // 5: weft.platform.Territory
+	(*Scrapers)(nil),       // 6: weft.platform.Scrapers
+	(*StartContainer)(nil), // 7: weft.platform.StartContainer
+	(*Tenancy)(nil),        // 8: weft.platform.Tenancy
+	(*StopContainer)(nil),  // 9: weft.platform.StopContainer
+	nil,                    // 10: weft.platform.StartContainer.SecretsEntry
+	(*ContainerExit)(nil),  // 11: weft.platform.ContainerExit
+	(*Resources)(nil),      // 12: weft.platform.Resources
+	(*Container)(nil),      // 13: weft.platform.Container
+	(*LaunchSpec)(nil),     // 14: weft.platform.LaunchSpec
 }
 var file_platformpb_node_proto_depIdxs = []int32{
 	1,  // 0: weft.platform.NodeMessage.report:type_name -> weft.platform.NodeReport
-	7,  // 1: weft.platform.NodeMessage.exit:type_name -> weft.platform.ContainerExit
+	11, // 1: weft.platform.NodeMessage.exit:type_name -> weft.platform.ContainerExit
 	2,  // 2: weft.platform.NodeMessage.status:type_name -> weft.platform.NodeStatus
-	8,  // 3: weft.platform.NodeReport.capacity:type_name -> weft.platform.Resources
-	9,  // 4: weft.platform.NodeReport.containers:type_name -> weft.platform.Container
-	7,  // 5: weft.platform.NodeReport.exits:type_name -> weft.platform.ContainerExit
+	12, // 3: weft.platform.NodeReport.capacity:type_name -> weft.platform.Resources
+	13, // 4: weft.platform.NodeReport.containers:type_name -> weft.platform.Container
+	11, // 5: weft.platform.NodeReport.exits:type_name -> weft.platform.ContainerExit
 	2,  // 6: weft.platform.NodeReport.status:type_name -> weft.platform.NodeStatus
 	4,  // 7: weft.platform.NodeCommand.accepted:type_name -> weft.platform.NodeAccepted
-	5,  // 8: weft.platform.NodeCommand.start:type_name -> weft.platform.StartContainer
-	6,  // 9: weft.platform.NodeCommand.stop:type_name -> weft.platform.StopContainer
-	9,  // 10: weft.platform.StartContainer.container:type_name -> weft.platform.Container
-	10, // 11: weft.platform.StartContainer.spec:type_name -> weft.platform.LaunchSpec
-	0,  // 12: weft.platform.NodeService.Connect:input_type -> weft.platform.NodeMessage
-	3,  // 13: weft.platform.NodeService.Connect:output_type -> weft.platform.NodeCommand
-	13, // [13:14] is the sub-list for method output_type
-	12, // [12:13] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	7,  // 8: weft.platform.NodeCommand.start:type_name -> weft.platform.StartContainer
+	9,  // 9: weft.platform.NodeCommand.stop:type_name -> weft.platform.StopContainer
+	6,  // 10: weft.platform.NodeCommand.scrapers:type_name -> weft.platform.Scrapers
+	5,  // 11: weft.platform.NodeAccepted.territory:type_name -> weft.platform.Territory
+	6,  // 12: weft.platform.NodeAccepted.scrapers:type_name -> weft.platform.Scrapers
+	13, // 13: weft.platform.StartContainer.container:type_name -> weft.platform.Container
+	14, // 14: weft.platform.StartContainer.spec:type_name -> weft.platform.LaunchSpec
+	10, // 15: weft.platform.StartContainer.secrets:type_name -> weft.platform.StartContainer.SecretsEntry
+	8,  // 16: weft.platform.StartContainer.tenancy:type_name -> weft.platform.Tenancy
+	0,  // 17: weft.platform.NodeService.Connect:input_type -> weft.platform.NodeMessage
+	3,  // 18: weft.platform.NodeService.Connect:output_type -> weft.platform.NodeCommand
+	18, // [18:19] is the sub-list for method output_type
+	17, // [17:18] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_platformpb_node_proto_init() }
@@ -739,6 +978,7 @@ func file_platformpb_node_proto_init() {
 		(*NodeCommand_AcknowledgeExit)(nil),
 		(*NodeCommand_ReleaseApplication)(nil),
 		(*NodeCommand_Drain)(nil),
+		(*NodeCommand_Scrapers)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -746,7 +986,7 @@ func file_platformpb_node_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_platformpb_node_proto_rawDesc), len(file_platformpb_node_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   7,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -620,6 +620,8 @@ type ApplicationSpec struct {
 	// Which nodes the AppMaster may run on, and any Ask without labels of its
 	// own. See Ask.labels.
 	Labels string `protobuf:"bytes,14,opt,name=labels" json:"labels,omitempty"`
+	// Encrypted variables for all its containers. They are dropped when it finishes.
+	Secrets map[string][]byte `protobuf:"bytes,20,rep,name=secrets" json:"secrets,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// The AppMaster may be any command: it need not connect, and exiting with 0
 	// makes the application succeed.
 	Plain bool `protobuf:"varint,15,opt,name=plain" json:"plain,omitempty"`
@@ -757,6 +759,13 @@ func (x *ApplicationSpec) GetLabels() string {
 		return x.Labels
 	}
 	return ""
+}
+
+func (x *ApplicationSpec) GetSecrets() map[string][]byte {
+	if x != nil {
+		return x.Secrets
+	}
+	return nil
 }
 
 func (x *ApplicationSpec) GetPlain() bool {
@@ -1033,7 +1042,7 @@ const file_platformpb_types_proto_rawDesc = "" +
 	"\rOUT_OF_MEMORY\x10\x02\x12\x11\n" +
 	"\rLAUNCH_FAILED\x10\x03\x12\b\n" +
 	"\x04LOST\x10\x04\x12\r\n" +
-	"\tPREEMPTED\x10\x05\"\xac\x04\n" +
+	"\tPREEMPTED\x10\x05\"\xaf\x05\n" +
 	"\x0fApplicationSpec\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04type\x18\x02 \x01(\tR\x04type\x12\x12\n" +
@@ -1051,11 +1060,15 @@ const file_platformpb_types_proto_rawDesc = "" +
 	"\n" +
 	"request_id\x18\f \x01(\tR\trequestId\x12\x1a\n" +
 	"\bpriority\x18\r \x01(\x05R\bpriority\x12\x16\n" +
-	"\x06labels\x18\x0e \x01(\tR\x06labels\x12\x14\n" +
+	"\x06labels\x18\x0e \x01(\tR\x06labels\x12E\n" +
+	"\asecrets\x18\x14 \x03(\v2+.weft.platform.ApplicationSpec.SecretsEntryR\asecrets\x12\x14\n" +
 	"\x05plain\x18\x0f \x01(\bR\x05plain\x12\x12\n" +
 	"\x04tags\x18\x10 \x03(\tR\x04tags\x12\x1f\n" +
 	"\vreserved_id\x18\x11 \x01(\tR\n" +
-	"reservedId\"\xdb\x03\n" +
+	"reservedId\x1a:\n" +
+	"\fSecretsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"\xdb\x03\n" +
 	"\vApplication\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x122\n" +
 	"\x04spec\x18\x02 \x01(\v2\x1e.weft.platform.ApplicationSpecR\x04spec\x126\n" +
@@ -1099,7 +1112,7 @@ func file_platformpb_types_proto_rawDescGZIP() []byte {
 }
 
 var file_platformpb_types_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_platformpb_types_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_platformpb_types_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_platformpb_types_proto_goTypes = []any{
 	(Outcome)(0),               // 0: weft.platform.Outcome
 	(ContainerExit_Reason)(0),  // 1: weft.platform.ContainerExit.Reason
@@ -1114,6 +1127,7 @@ var file_platformpb_types_proto_goTypes = []any{
 	(*ApplicationAttempt)(nil), // 10: weft.platform.ApplicationAttempt
 	nil,                        // 11: weft.platform.Resources.NamedEntry
 	nil,                        // 12: weft.platform.LaunchSpec.EnvEntry
+	nil,                        // 13: weft.platform.ApplicationSpec.SecretsEntry
 }
 var file_platformpb_types_proto_depIdxs = []int32{
 	11, // 0: weft.platform.Resources.named:type_name -> weft.platform.Resources.NamedEntry
@@ -1124,16 +1138,17 @@ var file_platformpb_types_proto_depIdxs = []int32{
 	5,  // 5: weft.platform.ApplicationSpec.master:type_name -> weft.platform.LaunchSpec
 	3,  // 6: weft.platform.ApplicationSpec.master_resources:type_name -> weft.platform.Resources
 	3,  // 7: weft.platform.ApplicationSpec.largest_container:type_name -> weft.platform.Resources
-	8,  // 8: weft.platform.Application.spec:type_name -> weft.platform.ApplicationSpec
-	2,  // 9: weft.platform.Application.state:type_name -> weft.platform.Application.State
-	0,  // 10: weft.platform.Application.outcome:type_name -> weft.platform.Outcome
-	10, // 11: weft.platform.Application.attempts:type_name -> weft.platform.ApplicationAttempt
-	6,  // 12: weft.platform.ApplicationAttempt.container:type_name -> weft.platform.Container
-	13, // [13:13] is the sub-list for method output_type
-	13, // [13:13] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	13, // 8: weft.platform.ApplicationSpec.secrets:type_name -> weft.platform.ApplicationSpec.SecretsEntry
+	8,  // 9: weft.platform.Application.spec:type_name -> weft.platform.ApplicationSpec
+	2,  // 10: weft.platform.Application.state:type_name -> weft.platform.Application.State
+	0,  // 11: weft.platform.Application.outcome:type_name -> weft.platform.Outcome
+	10, // 12: weft.platform.Application.attempts:type_name -> weft.platform.ApplicationAttempt
+	6,  // 13: weft.platform.ApplicationAttempt.container:type_name -> weft.platform.Container
+	14, // [14:14] is the sub-list for method output_type
+	14, // [14:14] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_platformpb_types_proto_init() }
@@ -1147,7 +1162,7 @@ func file_platformpb_types_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_platformpb_types_proto_rawDesc), len(file_platformpb_types_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   10,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -94,6 +94,8 @@ type Entry struct {
 	//	*Entry_QueueSecret
 	//	*Entry_MoveToQueue
 	//	*Entry_SetPriority
+	//	*Entry_AddToken
+	//	*Entry_RevokeToken
 	//	*Entry_ReserveId
 	Change        isEntry_Change `protobuf_oneof:"change"`
 	unknownFields protoimpl.UnknownFields
@@ -300,6 +302,24 @@ func (x *Entry) GetSetPriority() int32 {
 	return 0
 }
 
+func (x *Entry) GetAddToken() *Token {
+	if x != nil {
+		if x, ok := x.Change.(*Entry_AddToken); ok {
+			return x.AddToken
+		}
+	}
+	return nil
+}
+
+func (x *Entry) GetRevokeToken() string {
+	if x != nil {
+		if x, ok := x.Change.(*Entry_RevokeToken); ok {
+			return x.RevokeToken
+		}
+	}
+	return ""
+}
+
 func (x *Entry) GetReserveId() string {
 	if x != nil {
 		if x, ok := x.Change.(*Entry_ReserveId); ok {
@@ -377,6 +397,15 @@ type Entry_SetPriority struct {
 	SetPriority int32 `protobuf:"varint,19,opt,name=set_priority,json=setPriority,oneof"`
 }
 
+type Entry_AddToken struct {
+	AddToken *Token `protobuf:"bytes,24,opt,name=add_token,json=addToken,oneof"`
+}
+
+type Entry_RevokeToken struct {
+	// A token's ID.
+	RevokeToken string `protobuf:"bytes,25,opt,name=revoke_token,json=revokeToken,oneof"`
+}
+
 type Entry_ReserveId struct {
 	// Sets the next application ID aside for this user.
 	ReserveId string `protobuf:"bytes,20,opt,name=reserve_id,json=reserveId,oneof"`
@@ -411,6 +440,10 @@ func (*Entry_QueueSecret) isEntry_Change() {}
 func (*Entry_MoveToQueue) isEntry_Change() {}
 
 func (*Entry_SetPriority) isEntry_Change() {}
+
+func (*Entry_AddToken) isEntry_Change() {}
+
+func (*Entry_RevokeToken) isEntry_Change() {}
 
 func (*Entry_ReserveId) isEntry_Change() {}
 
@@ -541,7 +574,10 @@ type Submit struct {
 	state protoimpl.MessageState      `protogen:"open.v1"`
 	Spec  *platformpb.ApplicationSpec `protobuf:"bytes,1,opt,name=spec" json:"spec,omitempty"`
 	// Snapshot.finished before the proposer looked for the key in history.
-	FinishedSeen  uint64 `protobuf:"varint,2,opt,name=finished_seen,json=finishedSeen" json:"finished_seen,omitempty"`
+	FinishedSeen uint64 `protobuf:"varint,2,opt,name=finished_seen,json=finishedSeen" json:"finished_seen,omitempty"`
+	// How many unfinished applications there may be, of one user and of all. Zero is no limit.
+	UserLimit     int32 `protobuf:"varint,3,opt,name=user_limit,json=userLimit" json:"user_limit,omitempty"`
+	ClusterLimit  int32 `protobuf:"varint,4,opt,name=cluster_limit,json=clusterLimit" json:"cluster_limit,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -590,6 +626,107 @@ func (x *Submit) GetFinishedSeen() uint64 {
 	return 0
 }
 
+func (x *Submit) GetUserLimit() int32 {
+	if x != nil {
+		return x.UserLimit
+	}
+	return 0
+}
+
+func (x *Submit) GetClusterLimit() int32 {
+	if x != nil {
+		return x.ClusterLimit
+	}
+	return 0
+}
+
+type Token struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    string                 `protobuf:"bytes,1,opt,name=id" json:"id,omitempty"`
+	// Of the whole token, which is kept nowhere.
+	Sha256 []byte `protobuf:"bytes,2,opt,name=sha256" json:"sha256,omitempty"`
+	User   string `protobuf:"bytes,3,opt,name=user" json:"user,omitempty"`
+	// An api.Role.
+	Role          string `protobuf:"bytes,4,opt,name=role" json:"role,omitempty"`
+	CreatedUnixMs int64  `protobuf:"varint,5,opt,name=created_unix_ms,json=createdUnixMs" json:"created_unix_ms,omitempty"`
+	// Zero while the token is good.
+	RevokedUnixMs int64 `protobuf:"varint,6,opt,name=revoked_unix_ms,json=revokedUnixMs" json:"revoked_unix_ms,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Token) Reset() {
+	*x = Token{}
+	mi := &file_statepb_state_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Token) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Token) ProtoMessage() {}
+
+func (x *Token) ProtoReflect() protoreflect.Message {
+	mi := &file_statepb_state_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Token.ProtoReflect.Descriptor instead.
+func (*Token) Descriptor() ([]byte, []int) {
+	return file_statepb_state_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Token) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Token) GetSha256() []byte {
+	if x != nil {
+		return x.Sha256
+	}
+	return nil
+}
+
+func (x *Token) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
+func (x *Token) GetRole() string {
+	if x != nil {
+		return x.Role
+	}
+	return ""
+}
+
+func (x *Token) GetCreatedUnixMs() int64 {
+	if x != nil {
+		return x.CreatedUnixMs
+	}
+	return 0
+}
+
+func (x *Token) GetRevokedUnixMs() int64 {
+	if x != nil {
+		return x.RevokedUnixMs
+	}
+	return 0
+}
+
 // An application ID that has been given out and not yet used.
 type Reservation struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -601,7 +738,7 @@ type Reservation struct {
 
 func (x *Reservation) Reset() {
 	*x = Reservation{}
-	mi := &file_statepb_state_proto_msgTypes[5]
+	mi := &file_statepb_state_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -613,7 +750,7 @@ func (x *Reservation) String() string {
 func (*Reservation) ProtoMessage() {}
 
 func (x *Reservation) ProtoReflect() protoreflect.Message {
-	mi := &file_statepb_state_proto_msgTypes[5]
+	mi := &file_statepb_state_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -626,7 +763,7 @@ func (x *Reservation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reservation.ProtoReflect.Descriptor instead.
 func (*Reservation) Descriptor() ([]byte, []int) {
-	return file_statepb_state_proto_rawDescGZIP(), []int{5}
+	return file_statepb_state_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Reservation) GetApplicationId() string {
@@ -654,7 +791,7 @@ type EndAttempt struct {
 
 func (x *EndAttempt) Reset() {
 	*x = EndAttempt{}
-	mi := &file_statepb_state_proto_msgTypes[6]
+	mi := &file_statepb_state_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -666,7 +803,7 @@ func (x *EndAttempt) String() string {
 func (*EndAttempt) ProtoMessage() {}
 
 func (x *EndAttempt) ProtoReflect() protoreflect.Message {
-	mi := &file_statepb_state_proto_msgTypes[6]
+	mi := &file_statepb_state_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -679,7 +816,7 @@ func (x *EndAttempt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndAttempt.ProtoReflect.Descriptor instead.
 func (*EndAttempt) Descriptor() ([]byte, []int) {
-	return file_statepb_state_proto_rawDescGZIP(), []int{6}
+	return file_statepb_state_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *EndAttempt) GetAttempt() int32 {
@@ -713,7 +850,7 @@ type Commit struct {
 
 func (x *Commit) Reset() {
 	*x = Commit{}
-	mi := &file_statepb_state_proto_msgTypes[7]
+	mi := &file_statepb_state_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -725,7 +862,7 @@ func (x *Commit) String() string {
 func (*Commit) ProtoMessage() {}
 
 func (x *Commit) ProtoReflect() protoreflect.Message {
-	mi := &file_statepb_state_proto_msgTypes[7]
+	mi := &file_statepb_state_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -738,7 +875,7 @@ func (x *Commit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Commit.ProtoReflect.Descriptor instead.
 func (*Commit) Descriptor() ([]byte, []int) {
-	return file_statepb_state_proto_rawDescGZIP(), []int{7}
+	return file_statepb_state_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Commit) GetAttempt() int32 {
@@ -768,7 +905,7 @@ type Conclude struct {
 
 func (x *Conclude) Reset() {
 	*x = Conclude{}
-	mi := &file_statepb_state_proto_msgTypes[8]
+	mi := &file_statepb_state_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -780,7 +917,7 @@ func (x *Conclude) String() string {
 func (*Conclude) ProtoMessage() {}
 
 func (x *Conclude) ProtoReflect() protoreflect.Message {
-	mi := &file_statepb_state_proto_msgTypes[8]
+	mi := &file_statepb_state_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -793,7 +930,7 @@ func (x *Conclude) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Conclude.ProtoReflect.Descriptor instead.
 func (*Conclude) Descriptor() ([]byte, []int) {
-	return file_statepb_state_proto_rawDescGZIP(), []int{8}
+	return file_statepb_state_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Conclude) GetAttempt() int32 {
@@ -834,7 +971,7 @@ type Node struct {
 
 func (x *Node) Reset() {
 	*x = Node{}
-	mi := &file_statepb_state_proto_msgTypes[9]
+	mi := &file_statepb_state_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -846,7 +983,7 @@ func (x *Node) String() string {
 func (*Node) ProtoMessage() {}
 
 func (x *Node) ProtoReflect() protoreflect.Message {
-	mi := &file_statepb_state_proto_msgTypes[9]
+	mi := &file_statepb_state_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -859,7 +996,7 @@ func (x *Node) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Node.ProtoReflect.Descriptor instead.
 func (*Node) Descriptor() ([]byte, []int) {
-	return file_statepb_state_proto_rawDescGZIP(), []int{9}
+	return file_statepb_state_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Node) GetId() string {
@@ -923,6 +1060,7 @@ type Snapshot struct {
 	Nodes        []*Node                   `protobuf:"bytes,6,rep,name=nodes" json:"nodes,omitempty"`
 	// By name. None means the queue of a fresh cluster.
 	Queues []*platformpb.Queue `protobuf:"bytes,7,rep,name=queues" json:"queues,omitempty"`
+	Tokens []*Token            `protobuf:"bytes,12,rep,name=tokens" json:"tokens,omitempty"`
 	// Oldest first.
 	Reservations  []*Reservation `protobuf:"bytes,8,rep,name=reservations" json:"reservations,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -931,7 +1069,7 @@ type Snapshot struct {
 
 func (x *Snapshot) Reset() {
 	*x = Snapshot{}
-	mi := &file_statepb_state_proto_msgTypes[10]
+	mi := &file_statepb_state_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -943,7 +1081,7 @@ func (x *Snapshot) String() string {
 func (*Snapshot) ProtoMessage() {}
 
 func (x *Snapshot) ProtoReflect() protoreflect.Message {
-	mi := &file_statepb_state_proto_msgTypes[10]
+	mi := &file_statepb_state_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -956,7 +1094,7 @@ func (x *Snapshot) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Snapshot.ProtoReflect.Descriptor instead.
 func (*Snapshot) Descriptor() ([]byte, []int) {
-	return file_statepb_state_proto_rawDescGZIP(), []int{10}
+	return file_statepb_state_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Snapshot) GetVersion() uint32 {
@@ -1008,6 +1146,13 @@ func (x *Snapshot) GetQueues() []*platformpb.Queue {
 	return nil
 }
 
+func (x *Snapshot) GetTokens() []*Token {
+	if x != nil {
+		return x.Tokens
+	}
+	return nil
+}
+
 func (x *Snapshot) GetReservations() []*Reservation {
 	if x != nil {
 		return x.Reservations
@@ -1027,7 +1172,7 @@ type Backup struct {
 
 func (x *Backup) Reset() {
 	*x = Backup{}
-	mi := &file_statepb_state_proto_msgTypes[11]
+	mi := &file_statepb_state_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1039,7 +1184,7 @@ func (x *Backup) String() string {
 func (*Backup) ProtoMessage() {}
 
 func (x *Backup) ProtoReflect() protoreflect.Message {
-	mi := &file_statepb_state_proto_msgTypes[11]
+	mi := &file_statepb_state_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1052,7 +1197,7 @@ func (x *Backup) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Backup.ProtoReflect.Descriptor instead.
 func (*Backup) Descriptor() ([]byte, []int) {
-	return file_statepb_state_proto_rawDescGZIP(), []int{11}
+	return file_statepb_state_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Backup) GetVersion() uint32 {
@@ -1093,7 +1238,7 @@ type HistoryRecord struct {
 
 func (x *HistoryRecord) Reset() {
 	*x = HistoryRecord{}
-	mi := &file_statepb_state_proto_msgTypes[12]
+	mi := &file_statepb_state_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1105,7 +1250,7 @@ func (x *HistoryRecord) String() string {
 func (*HistoryRecord) ProtoMessage() {}
 
 func (x *HistoryRecord) ProtoReflect() protoreflect.Message {
-	mi := &file_statepb_state_proto_msgTypes[12]
+	mi := &file_statepb_state_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1118,7 +1263,7 @@ func (x *HistoryRecord) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HistoryRecord.ProtoReflect.Descriptor instead.
 func (*HistoryRecord) Descriptor() ([]byte, []int) {
-	return file_statepb_state_proto_rawDescGZIP(), []int{12}
+	return file_statepb_state_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *HistoryRecord) GetVersion() uint32 {
@@ -1142,7 +1287,7 @@ const file_statepb_state_proto_rawDesc = "" +
 	"\x13statepb/state.proto\x12\n" +
 	"weft.state\x1a\x16platformpb/queue.proto\x1a\x16platformpb/types.proto\"%\n" +
 	"\tVersioned\x12\x18\n" +
-	"\aversion\x18\x01 \x01(\rR\aversion\"\xe8\x06\n" +
+	"\aversion\x18\x01 \x01(\rR\aversion\"\xbf\a\n" +
 	"\x05Entry\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\rR\aversion\x12\x12\n" +
 	"\x04term\x18\x02 \x01(\x04R\x04term\x12\x17\n" +
@@ -1165,7 +1310,9 @@ const file_statepb_state_proto_rawDesc = "" +
 	"\rchange_queues\x18\x10 \x01(\v2\x18.weft.state.ChangeQueuesH\x00R\fchangeQueues\x12<\n" +
 	"\fqueue_secret\x18\x11 \x01(\v2\x17.weft.state.QueueSecretH\x00R\vqueueSecret\x12$\n" +
 	"\rmove_to_queue\x18\x12 \x01(\tH\x00R\vmoveToQueue\x12#\n" +
-	"\fset_priority\x18\x13 \x01(\x05H\x00R\vsetPriority\x12\x1f\n" +
+	"\fset_priority\x18\x13 \x01(\x05H\x00R\vsetPriority\x120\n" +
+	"\tadd_token\x18\x18 \x01(\v2\x11.weft.state.TokenH\x00R\baddToken\x12#\n" +
+	"\frevoke_token\x18\x19 \x01(\tH\x00R\vrevokeToken\x12\x1f\n" +
 	"\n" +
 	"reserve_id\x18\x14 \x01(\tH\x00R\treserveIdB\b\n" +
 	"\x06change\"h\n" +
@@ -1176,10 +1323,20 @@ const file_statepb_state_proto_rawDesc = "" +
 	"\vQueueSecret\x12\x14\n" +
 	"\x05queue\x18\x01 \x01(\tR\x05queue\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x16\n" +
-	"\x06sealed\x18\x03 \x01(\fR\x06sealed\"a\n" +
+	"\x06sealed\x18\x03 \x01(\fR\x06sealed\"\xa5\x01\n" +
 	"\x06Submit\x122\n" +
 	"\x04spec\x18\x01 \x01(\v2\x1e.weft.platform.ApplicationSpecR\x04spec\x12#\n" +
-	"\rfinished_seen\x18\x02 \x01(\x04R\ffinishedSeen\"H\n" +
+	"\rfinished_seen\x18\x02 \x01(\x04R\ffinishedSeen\x12\x1d\n" +
+	"\n" +
+	"user_limit\x18\x03 \x01(\x05R\tuserLimit\x12#\n" +
+	"\rcluster_limit\x18\x04 \x01(\x05R\fclusterLimit\"\xa7\x01\n" +
+	"\x05Token\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
+	"\x06sha256\x18\x02 \x01(\fR\x06sha256\x12\x12\n" +
+	"\x04user\x18\x03 \x01(\tR\x04user\x12\x12\n" +
+	"\x04role\x18\x04 \x01(\tR\x04role\x12&\n" +
+	"\x0fcreated_unix_ms\x18\x05 \x01(\x03R\rcreatedUnixMs\x12&\n" +
+	"\x0frevoked_unix_ms\x18\x06 \x01(\x03R\rrevokedUnixMs\"H\n" +
 	"\vReservation\x12%\n" +
 	"\x0eapplication_id\x18\x01 \x01(\tR\rapplicationId\x12\x12\n" +
 	"\x04user\x18\x02 \x01(\tR\x04user\"\\\n" +
@@ -1203,7 +1360,7 @@ const file_statepb_state_proto_rawDesc = "" +
 	"\flost_unix_ms\x18\x05 \x01(\x03R\n" +
 	"lostUnixMs\x12\x12\n" +
 	"\x04rack\x18\x06 \x01(\tR\x04rack\x12\x16\n" +
-	"\x06labels\x18\a \x03(\tR\x06labels\"\xde\x02\n" +
+	"\x06labels\x18\a \x03(\tR\x06labels\"\x89\x03\n" +
 	"\bSnapshot\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\rR\aversion\x12+\n" +
 	"\x11cluster_timestamp\x18\x02 \x01(\x03R\x10clusterTimestamp\x12\x1c\n" +
@@ -1211,7 +1368,8 @@ const file_statepb_state_proto_rawDesc = "" +
 	"\bfinished\x18\x04 \x01(\x04R\bfinished\x12>\n" +
 	"\fapplications\x18\x05 \x03(\v2\x1a.weft.platform.ApplicationR\fapplications\x12&\n" +
 	"\x05nodes\x18\x06 \x03(\v2\x10.weft.state.NodeR\x05nodes\x12,\n" +
-	"\x06queues\x18\a \x03(\v2\x14.weft.platform.QueueR\x06queues\x12;\n" +
+	"\x06queues\x18\a \x03(\v2\x14.weft.platform.QueueR\x06queues\x12)\n" +
+	"\x06tokens\x18\f \x03(\v2\x11.weft.state.TokenR\x06tokens\x12;\n" +
 	"\freservations\x18\b \x03(\v2\x17.weft.state.ReservationR\freservations\"\x80\x01\n" +
 	"\x06Backup\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\rR\aversion\x12\x1a\n" +
@@ -1234,53 +1392,56 @@ func file_statepb_state_proto_rawDescGZIP() []byte {
 	return file_statepb_state_proto_rawDescData
 }
 
-var file_statepb_state_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
+var file_statepb_state_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_statepb_state_proto_goTypes = []any{
 	(*Versioned)(nil),                  // 0: weft.state.Versioned
 	(*Entry)(nil),                      // 1: weft.state.Entry
 	(*ChangeQueues)(nil),               // 2: weft.state.ChangeQueues
 	(*QueueSecret)(nil),                // 3: weft.state.QueueSecret
 	(*Submit)(nil),                     // 4: weft.state.Submit
-	(*Reservation)(nil),                // 5: weft.state.Reservation
-	(*EndAttempt)(nil),                 // 6: weft.state.EndAttempt
-	(*Commit)(nil),                     // 7: weft.state.Commit
-	(*Conclude)(nil),                   // 8: weft.state.Conclude
-	(*Node)(nil),                       // 9: weft.state.Node
-	(*Snapshot)(nil),                   // 10: weft.state.Snapshot
-	(*Backup)(nil),                     // 11: weft.state.Backup
-	(*HistoryRecord)(nil),              // 12: weft.state.HistoryRecord
-	(*platformpb.Container)(nil),       // 13: weft.platform.Container
-	(*platformpb.Application)(nil),     // 14: weft.platform.Application
-	(*platformpb.Queue)(nil),           // 15: weft.platform.Queue
-	(*platformpb.ApplicationSpec)(nil), // 16: weft.platform.ApplicationSpec
-	(platformpb.Outcome)(0),            // 17: weft.platform.Outcome
-	(*platformpb.Resources)(nil),       // 18: weft.platform.Resources
+	(*Token)(nil),                      // 5: weft.state.Token
+	(*Reservation)(nil),                // 6: weft.state.Reservation
+	(*EndAttempt)(nil),                 // 7: weft.state.EndAttempt
+	(*Commit)(nil),                     // 8: weft.state.Commit
+	(*Conclude)(nil),                   // 9: weft.state.Conclude
+	(*Node)(nil),                       // 10: weft.state.Node
+	(*Snapshot)(nil),                   // 11: weft.state.Snapshot
+	(*Backup)(nil),                     // 12: weft.state.Backup
+	(*HistoryRecord)(nil),              // 13: weft.state.HistoryRecord
+	(*platformpb.Container)(nil),       // 14: weft.platform.Container
+	(*platformpb.Application)(nil),     // 15: weft.platform.Application
+	(*platformpb.Queue)(nil),           // 16: weft.platform.Queue
+	(*platformpb.ApplicationSpec)(nil), // 17: weft.platform.ApplicationSpec
+	(platformpb.Outcome)(0),            // 18: weft.platform.Outcome
+	(*platformpb.Resources)(nil),       // 19: weft.platform.Resources
 }
 var file_statepb_state_proto_depIdxs = []int32{
 	4,  // 0: weft.state.Entry.submit:type_name -> weft.state.Submit
-	13, // 1: weft.state.Entry.start_attempt:type_name -> weft.platform.Container
-	6,  // 2: weft.state.Entry.end_attempt:type_name -> weft.state.EndAttempt
-	7,  // 3: weft.state.Entry.commit:type_name -> weft.state.Commit
-	8,  // 4: weft.state.Entry.conclude:type_name -> weft.state.Conclude
-	14, // 5: weft.state.Entry.finish:type_name -> weft.platform.Application
-	9,  // 6: weft.state.Entry.put_node:type_name -> weft.state.Node
-	14, // 7: weft.state.Entry.restore:type_name -> weft.platform.Application
+	14, // 1: weft.state.Entry.start_attempt:type_name -> weft.platform.Container
+	7,  // 2: weft.state.Entry.end_attempt:type_name -> weft.state.EndAttempt
+	8,  // 3: weft.state.Entry.commit:type_name -> weft.state.Commit
+	9,  // 4: weft.state.Entry.conclude:type_name -> weft.state.Conclude
+	15, // 5: weft.state.Entry.finish:type_name -> weft.platform.Application
+	10, // 6: weft.state.Entry.put_node:type_name -> weft.state.Node
+	15, // 7: weft.state.Entry.restore:type_name -> weft.platform.Application
 	2,  // 8: weft.state.Entry.change_queues:type_name -> weft.state.ChangeQueues
 	3,  // 9: weft.state.Entry.queue_secret:type_name -> weft.state.QueueSecret
-	15, // 10: weft.state.ChangeQueues.put:type_name -> weft.platform.Queue
-	16, // 11: weft.state.Submit.spec:type_name -> weft.platform.ApplicationSpec
-	17, // 12: weft.state.Conclude.outcome:type_name -> weft.platform.Outcome
-	18, // 13: weft.state.Node.capacity:type_name -> weft.platform.Resources
-	14, // 14: weft.state.Snapshot.applications:type_name -> weft.platform.Application
-	9,  // 15: weft.state.Snapshot.nodes:type_name -> weft.state.Node
-	15, // 16: weft.state.Snapshot.queues:type_name -> weft.platform.Queue
-	5,  // 17: weft.state.Snapshot.reservations:type_name -> weft.state.Reservation
-	14, // 18: weft.state.HistoryRecord.application:type_name -> weft.platform.Application
-	19, // [19:19] is the sub-list for method output_type
-	19, // [19:19] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	5,  // 10: weft.state.Entry.add_token:type_name -> weft.state.Token
+	16, // 11: weft.state.ChangeQueues.put:type_name -> weft.platform.Queue
+	17, // 12: weft.state.Submit.spec:type_name -> weft.platform.ApplicationSpec
+	18, // 13: weft.state.Conclude.outcome:type_name -> weft.platform.Outcome
+	19, // 14: weft.state.Node.capacity:type_name -> weft.platform.Resources
+	15, // 15: weft.state.Snapshot.applications:type_name -> weft.platform.Application
+	10, // 16: weft.state.Snapshot.nodes:type_name -> weft.state.Node
+	16, // 17: weft.state.Snapshot.queues:type_name -> weft.platform.Queue
+	5,  // 18: weft.state.Snapshot.tokens:type_name -> weft.state.Token
+	6,  // 19: weft.state.Snapshot.reservations:type_name -> weft.state.Reservation
+	15, // 20: weft.state.HistoryRecord.application:type_name -> weft.platform.Application
+	21, // [21:21] is the sub-list for method output_type
+	21, // [21:21] is the sub-list for method input_type
+	21, // [21:21] is the sub-list for extension type_name
+	21, // [21:21] is the sub-list for extension extendee
+	0,  // [0:21] is the sub-list for field type_name
 }
 
 func init() { file_statepb_state_proto_init() }
@@ -1304,6 +1465,8 @@ func file_statepb_state_proto_init() {
 		(*Entry_QueueSecret)(nil),
 		(*Entry_MoveToQueue)(nil),
 		(*Entry_SetPriority)(nil),
+		(*Entry_AddToken)(nil),
+		(*Entry_RevokeToken)(nil),
 		(*Entry_ReserveId)(nil),
 	}
 	type x struct{}
@@ -1312,7 +1475,7 @@ func file_statepb_state_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_statepb_state_proto_rawDesc), len(file_statepb_state_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   13,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -108,5 +108,5 @@ func putSpec(ctx context.Context, clusterStore *store.Store, spec *mrpb.JobSpec)
 	}
 	digest := sha256.Sum256(content)
 	sha := hex.EncodeToString(digest[:])
-	return sha, clusterStore.PutArtifact(ctx, sha, bytes.NewReader(content))
+	return sha, clusterStore.UploadArtifact(ctx, sha, bytes.NewReader(content))
 }

@@ -69,7 +69,11 @@ func (s *Service) submitted(ctx context.Context, app rm.Application, found bool,
 
 // prepare checks a submission, and fills in its application.
 func (s *Service) prepare(ctx context.Context, app *platformpb.ApplicationSpec, submission *api.Submission) error {
-	if err := s.checkProgram(submission); err != nil {
+	if err := cmp.Or(s.rm.CheckSubmit(ctx, submission.Queue), s.checkProgram(submission)); err != nil {
+		return err
+	}
+	var err error
+	if app.Secrets, err = s.rm.Seal(submission.Secrets); err != nil {
 		return err
 	}
 	spec, specErr := jobspec.FromSubmission(submission)
@@ -137,11 +141,11 @@ func setOptions(app *platformpb.ApplicationSpec, submission *api.Submission) err
 
 func (s *Service) checkArtifacts(ctx context.Context, spec *mrpb.JobSpec) error {
 	check := func(what, sha string) error {
-		name, err := store.ArtifactName(sha)
-		if err != nil {
+		_, err := s.store.FindArtifact(ctx, sha)
+		if errors.Is(err, store.ErrBadHash) {
 			return api.CodeInvalid.Errorf("%s: %.300v", what, err)
 		}
-		if _, err = s.store.Stat(ctx, name); errors.Is(err, fs.ErrNotExist) {
+		if errors.Is(err, fs.ErrNotExist) {
 			return api.CodeUnknownArtifact.Errorf("%s has not been uploaded: PUT it at /api/v1/artifacts/%s", what, sha)
 		}
 		return err

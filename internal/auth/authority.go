@@ -1,5 +1,6 @@
 // Package auth derives every internal credential from one shared secret: the
-// certificate that daemons show each other, and the tokens of containers.
+// certificates that daemons show each other and their clients, the tokens of
+// containers, and the key that encrypts users' secrets.
 package auth
 
 import (
@@ -19,6 +20,9 @@ import (
 )
 
 const minSecretLength = 16
+
+// noExpiry is RFC 5280's date for a certificate that does not expire.
+var noExpiry = time.Date(9999, 12, 31, 23, 59, 59, 0, time.UTC)
 
 // Authority is what the holder of a secret can prove and check. Daemons hold
 // the cluster's secret; an application's containers hold one of their own.
@@ -44,7 +48,7 @@ func NewAuthority(secret string) (*Authority, error) {
 		Subject:      pkix.Name{CommonName: api.ServerName},
 		DNSNames:     []string{api.ServerName},
 		NotBefore:    time.Unix(0, 0),
-		NotAfter:     time.Date(9999, 12, 31, 23, 59, 59, 0, time.UTC), // RFC 5280: no expiry
+		NotAfter:     noExpiry,
 		KeyUsage:     x509.KeyUsageDigitalSignature,
 		ExtKeyUsage:  []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
 	}

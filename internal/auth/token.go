@@ -12,6 +12,9 @@ import (
 // ErrBadToken means that a token is missing, malformed or from another cluster.
 var ErrBadToken = errors.New("the token is not valid for this cluster")
 
+// ErrRevoked is the ErrBadToken of a token that once was good.
+var ErrRevoked = fmt.Errorf("%w: it has been revoked", ErrBadToken)
+
 // Claims says what a container's token is good for.
 type Claims struct {
 	ApplicationID string

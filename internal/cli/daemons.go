@@ -120,10 +120,10 @@ func (m *resourceManager) configure() (err error) {
 	if config.Authority, err = authorityFrom(readSecret, secretFile); err != nil {
 		return err
 	}
-	if config.Token, err = readSecret(tokenFile); err != nil {
+	if config.RootToken, err = readSecret(tokenFile); err != nil {
 		return fmt.Errorf("--token-file: %w", err)
 	}
-	if config.Token == "" {
+	if config.RootToken == "" {
 		return fmt.Errorf("%s holds no token", tokenFile)
 	}
 	config.StoreRoot = cmp.Or(config.StoreRoot, filepath.Join(config.Dir, "store"))

@@ -33,11 +33,7 @@ type ResourceManagerConfig struct {
 	// Listen and RPCListen are the addresses of the REST and RPC ports.
 	Listen, RPCListen string
 	StoreRoot         string
-	// Token is the credential for REST.
-	Token string
-	// No job may name a private path, and plain paths must be in a shared root.
-	PrivatePaths, SharedRoots []string
-	SiteConf                  settings.Conf
+	SiteConf          settings.Conf
 }
 
 // ResourceManager is a running member that serves REST.
@@ -90,7 +86,7 @@ func StartResourceManager(ctx context.Context, config ResourceManagerConfig) (_ 
 	}
 	rest := &http.Server{
 		Handler: web.New(web.Config{
-			RM: server, Jobs: service, Store: config.Store, Authenticator: web.AdminToken(config.Token), Metrics: metrics, Log: config.Log,
+			RM: server, Jobs: service, Store: config.Store, Metrics: metrics, Log: config.Log,
 		}),
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       2 * time.Minute,

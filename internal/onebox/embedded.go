@@ -155,13 +155,13 @@ func (h Home) startManager(ctx context.Context, timestamp int64) (m *manager, er
 		return nil, err
 	}
 	m.ResourceManager, err = daemon.StartResourceManager(ctx, daemon.ResourceManagerConfig{
-		Listen:       anyLoopbackPort,
-		RPCListen:    anyLoopbackPort,
-		StoreRoot:    h.path(storeDir),
-		Token:        m.token,
-		SharedRoots:  []string{"/"},
-		PrivatePaths: []string{h.path(tokenFile), h.path("runs")},
-		Config:       rm.Config{ClusterTimestamp: timestamp, Authority: m.authority, Log: embeddedLog()},
+		Listen:    anyLoopbackPort,
+		RPCListen: anyLoopbackPort,
+		StoreRoot: h.path(storeDir),
+		Config: rm.Config{
+			ClusterTimestamp: timestamp, Authority: m.authority, RootToken: m.token, Log: embeddedLog(),
+			SharedRoots: []string{"/"}, PrivatePaths: []string{h.path(tokenFile), h.path("runs")},
+		},
 	})
 	if err != nil {
 		return nil, err

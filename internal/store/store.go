@@ -2,6 +2,7 @@
 // and history that daemons keep, and the data area that jobs may use.
 //
 //	system/v1/artifacts/SHA256
+//	system/v1/uploads/SHA256/USER            who has sent an artifact
 //	system/v1/applications/APPLICATION/...   the AppMaster's files
 //	system/v1/logs/APPLICATION/CONTAINER/FILE
 //	data/...                                 weft:///

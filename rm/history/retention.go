@@ -135,7 +135,7 @@ func (r *Retention) expireArtifacts(ctx context.Context, cutoff time.Time, kept 
 	kept.add(r.Live()...)
 	for sha, last := range changed {
 		if !kept[sha] && last.Before(cutoff) {
-			errs = append(errs, r.Store.Delete(ctx, store.ArtifactDir+sha))
+			errs = append(errs, r.Store.Delete(ctx, store.UploadDir(sha)), r.Store.Delete(ctx, store.ArtifactDir+sha))
 		}
 	}
 	return errors.Join(errs...)

@@ -11,6 +11,8 @@ var (
 	ErrTooLate = errors.New("too late")
 	// ErrSuperseded means that the attempt is not the one running.
 	ErrSuperseded = errors.New("the attempt has ended")
+	// ErrLimit means that the cluster holds as many of something as it may.
+	ErrLimit = errors.New("a limit is reached")
 	// ErrStale means that the proposer's view was out of date, and it must look again.
 	ErrStale = errors.New("the proposal is out of date")
 )

@@ -1,6 +1,6 @@
 // Package state is the ResourceManager's replicated state machine: the
 // applications with their attempts, keys, claims and commit decisions, the
-// queues and the roster of nodes.
+// queues, the tokens and the roster of nodes.
 //
 // Applying an entry reads no clock and depends on no map's order. A stored
 // message is never changed, only replaced, so readers may keep what they get.
@@ -41,6 +41,7 @@ type Machine struct {
 	reserved  []*statepb.Reservation
 	nodes     map[string]*statepb.Node
 	queues    queues.Tree
+	tokens    tokens
 }
 
 // Result is what applying an entry gives.
@@ -109,6 +110,10 @@ func (m *Machine) apply(entry *statepb.Entry, term uint64) Result {
 		for len(m.recent) > 0 && m.apps[m.recent[0]].FinishedUnixMs < change.Expire {
 			m.forgetOldest()
 		}
+	case *statepb.Entry_AddToken:
+		return Result{Err: m.addToken(change.AddToken)}
+	case *statepb.Entry_RevokeToken:
+		return Result{Err: m.revokeToken(change.RevokeToken, entry.UnixMs)}
 	case *statepb.Entry_PutNode:
 		m.nodes[change.PutNode.Id] = change.PutNode
 	case *statepb.Entry_RemoveNode:

@@ -25,6 +25,7 @@ func (m *Machine) Export() (*statepb.Snapshot, error) {
 		Nodes:            m.sortedNodes(),
 		Reservations:     slices.Clone(m.reserved),
 		Queues:           m.queues,
+		Tokens:           m.tokens.list,
 	}
 	for _, app := range m.sortedApplications() {
 		if app.State != platformpb.Application_FINISHED {
@@ -68,6 +69,7 @@ func (m *Machine) load(image *statepb.Snapshot) {
 	m.reserved = slices.Clone(image.Reservations)
 	m.nodes = map[string]*statepb.Node{}
 	m.queues = queues.OrFresh(image.Queues)
+	m.setTokens(image.Tokens)
 	for _, app := range image.Applications {
 		m.add(app)
 	}

@@ -74,7 +74,7 @@ func (m *Machine) submit(submit *statepb.Submit, now int64) Result {
 		return Result{Err: ErrStale}
 	}
 	spec.Queue = queues.Canonical(spec.Queue)
-	if err := cmp.Or(m.queues.CheckLeaf(spec.Queue), m.claims.check(spec.Claims)); err != nil {
+	if err := cmp.Or(m.queues.CheckLeaf(spec.Queue), m.claims.check(spec.Claims), m.checkRoom(submit)); err != nil {
 		return Result{Err: err}
 	}
 	id, err := m.takeID(spec)
@@ -84,6 +84,22 @@ func (m *Machine) submit(submit *statepb.Submit, now int64) Result {
 	app := &platformpb.Application{Id: id, Spec: spec, SubmittedUnixMs: now}
 	m.add(app)
 	return Result{Application: app}
+}
+
+func (m *Machine) checkRoom(submit *statepb.Submit) error {
+	if unfinished := len(m.apps) - len(m.recent); submit.ClusterLimit > 0 && unfinished >= int(submit.ClusterLimit) {
+		return fmt.Errorf("%w: the cluster has %d unfinished applications, and takes no more until one ends", ErrLimit, unfinished)
+	}
+	own := 0
+	for _, app := range m.apps {
+		if app.Spec.GetUser() == submit.Spec.User && app.State != platformpb.Application_FINISHED {
+			own++
+		}
+	}
+	if submit.UserLimit > 0 && own >= int(submit.UserLimit) {
+		return fmt.Errorf("%w: %s has %d unfinished applications, and may submit no more until one ends", ErrLimit, submit.Spec.User, own)
+	}
+	return nil
 }
 
 // restoreGap is more attempts than an application can make. Skipping that many
