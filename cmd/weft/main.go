@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"syscall"
 
 	"github.com/weftmr/weft/appmaster"
@@ -27,7 +28,11 @@ var internalCommands = map[string]func() error{
 
 func main() {
 	if len(os.Args) < 2 || internalCommands[os.Args[1]] == nil {
-		os.Exit(cli.Main(os.Args[1:]))
+		args := os.Args[1:]
+		if filepath.Base(os.Args[0]) == "hadoop" {
+			args = append([]string{"hadoop"}, args...)
+		}
+		os.Exit(cli.Main(args))
 	}
 	if err := internalCommands[os.Args[1]](); err != nil {
 		fmt.Fprintf(os.Stderr, "weft %s: %v\n", os.Args[1], err)
