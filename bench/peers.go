@@ -90,7 +90,6 @@ func (b *bench) spark(q query) runner {
 			"--master", "local[*]", "--driver-memory", "8g", "--driver-java-options", "-XX:+UseParallelGC",
 			"--conf", "spark.ui.enabled=false", "--conf", "spark.shuffle.compress=false",
 			"--conf", fmt.Sprint("spark.sql.shuffle.partitions=", 2*runtime.NumCPU()),
-			"--conf", "spark.hadoop.fs.file.impl=org.apache.hadoop.fs.RawLocalFileSystem",
 			"bench/peers/spark.py", cmp.Or(q.sparkSQL, q.sql), output,
 		}
 		for i, t := range q.tables {

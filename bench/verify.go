@@ -25,11 +25,11 @@ func (s *summary) add(line []byte) {
 	s.hashSum += xxh3.Hash(line)
 }
 
-// eachLine reads a file, or the files of a directory in order.
+// eachLine reads a file, or the files of a directory in order, but not Hadoop's hidden checksums.
 func eachLine(root string, visit func(line []byte)) error {
 	buffer := make([]byte, 1<<20)
 	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
+		if err != nil || entry.IsDir() || entry.Name()[0] == '.' {
 			return err
 		}
 		file, err := os.Open(path)

@@ -1,4 +1,5 @@
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapreduce.Job;
 import org.apache.hadoop.mapreduce.lib.input.FileInputFormat;
@@ -11,7 +12,6 @@ public class Peer {
 
   public static void main(String[] args) throws Exception {
     Configuration conf = new Configuration();
-    conf.set("fs.file.impl", "org.apache.hadoop.fs.RawLocalFileSystem"); // no .crc files
     conf.setInt("io.file.buffer.size", 1 << 20);
     conf.setInt("mapreduce.client.completion.pollinterval", 10);
     conf.setInt("mapreduce.job.reduces", CORES);
@@ -23,6 +23,8 @@ public class Peer {
     conf.setInt("mapreduce.task.io.sort.factor", 100);
     conf.setInt("mapreduce.local.map.tasks.maximum", CORES);
     conf.setInt("mapreduce.local.reduce.tasks.maximum", CORES);
+    FileSystem.getLocal(conf).setWriteChecksum(false);
+    FileSystem.getLocal(conf).setVerifyChecksum(false);
     if (args[0].equals("yarn")) {
       conf = startYarn(conf);
     }
