@@ -1,9 +1,11 @@
 package api
 
-// Resources is an amount of memory and CPU.
+// Resources is an amount of memory, CPU and countable resources.
 type Resources struct {
 	MemoryMB int64   `json:"memoryMB"`
 	VCores   float64 `json:"vcores"`
+	// Named holds countable resources, such as "gpu".
+	Named map[string]int64 `json:"named,omitempty"`
 }
 
 // Cluster describes a cluster as its leader sees it.
@@ -33,6 +35,8 @@ type Node struct {
 	Capacity   Resources `json:"capacity"`
 	Used       Resources `json:"used"`
 	Containers int       `json:"containers"`
+	Rack       string    `json:"rack,omitempty"`
+	Labels     []string  `json:"labels,omitempty"`
 }
 
 // NodeList lists nodes by ID.

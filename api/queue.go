@@ -45,10 +45,3 @@ type QueueList struct {
 type QueueTree struct {
 	Queues []QueueDefinition `json:"queues"`
 }
-
-// Placement is an application's place among the queues. In a request, a field
-// that is left out stays as it is.
-type Placement struct {
-	Queue    string `json:"queue,omitempty"`
-	Priority *int32 `json:"priority,omitempty"`
-}

@@ -5,11 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
+	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/api/platformpb"
 	"github.com/weftmr/weft/container"
 	"github.com/weftmr/weft/internal/auth"
@@ -37,6 +40,11 @@ type Config struct {
 	// MemoryMB and Millicores are offered to containers. Zero means what
 	// DetectCapacity finds.
 	MemoryMB, Millicores int64
+	// Named offers countable resources, such as "gpu".
+	Named map[string]int64
+	// Rack and Labels let applications choose among nodes.
+	Rack   string
+	Labels []string
 
 	// Binary is what a command's first word "weft" stands for, by default this
 	// program. Given the argument "shim", it must call container.Shim.
@@ -69,6 +77,11 @@ func (c Config) withDefaults() (Config, error) {
 	}
 	if min(c.MemoryMB, c.Millicores, c.CacheBytes, c.MinFreeBytes, int64(c.MaxProcesses), int64(c.DrainTimeout)) < 0 {
 		return c, errors.New("a NodeManager's capacity and limits cannot be negative")
+	}
+	for _, name := range slices.AppendSeq(slices.Clone(c.Labels), maps.Keys(c.Named)) {
+		if err := api.CheckLabel(name); err != nil {
+			return c, fmt.Errorf("a NodeManager's labels and resources need valid names: %w", err)
+		}
 	}
 	c.Listen = cmp.Or(c.Listen, "127.0.0.1:0")
 	c.CacheBytes = cmp.Or(c.CacheBytes, 10<<30)

@@ -12,7 +12,6 @@ import (
 	"github.com/weftmr/weft/api/platformpb"
 	"github.com/weftmr/weft/api/statepb"
 	"github.com/weftmr/weft/internal/store"
-	"github.com/weftmr/weft/rm/scheduler"
 	"github.com/weftmr/weft/rm/state"
 )
 
@@ -53,7 +52,7 @@ func (s *Server) trySubmit(ctx context.Context, spec *platformpb.ApplicationSpec
 	if earlier, err := s.findByKey(ctx, spec); earlier != nil || err != nil {
 		return state.Result{Application: earlier, Attached: true, Err: err}
 	}
-	if err := s.CheckFit(ctx, spec.MasterResources, spec.LargestContainer); err != nil {
+	if err := s.CheckFit(ctx, spec); err != nil {
 		return state.Result{Err: err}
 	}
 	s.submissions.RLock()
@@ -88,11 +87,12 @@ func (s *Server) checkArtifacts(ctx context.Context, spec *platformpb.Applicatio
 }
 
 // CheckFit gives the ErrTooLarge that Submit would, and creates nothing.
-func (s *Server) CheckFit(ctx context.Context, master, largest *platformpb.Resources) error {
+func (s *Server) CheckFit(ctx context.Context, spec *platformpb.ApplicationSpec) error {
+	if err := validateNeeds(spec); err != nil {
+		return err
+	}
 	var refusal error
-	err := s.inspect(ctx, func(l *leader) {
-		refusal = l.roster.checkFit(scheduler.ResourcesOf(master), scheduler.ResourcesOf(largest))
-	})
+	err := s.inspect(ctx, func(l *leader) { refusal = l.roster.checkFit(spec, spec.LargestContainer) })
 	return cmp.Or(err, refusal)
 }
 

@@ -83,7 +83,7 @@ func (l *leader) cluster() Cluster {
 		onNode, _ := l.scheduler.NodeUsage(id)
 		used = used.Plus(onNode)
 	}
-	sums := l.roster.sum()
+	sums := l.roster.sum("")
 	return Cluster{
 		Timestamp: l.server.machine.Timestamp(), Leader: l.config.Address,
 		Nodes: sums.nodes, Capacity: sums.capacity.Proto(), Used: used.Proto(), LargestNode: sums.largest.Proto(),

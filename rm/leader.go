@@ -59,6 +59,7 @@ func (s *Server) beginTerm() (*leader, error) {
 		revision:  begun.Term << 32,
 	}
 	l.ctx, l.stop = context.WithCancelCause(s.ctx)
+	l.syncQueues()
 	l.inheritNodes(s.machine.Nodes())
 	l.inheritApplications(s.machine.Applications())
 	s.workers.Go(l.run)
@@ -96,6 +97,7 @@ func (l *leader) run() {
 			l.drainEvents()
 		case <-ticker.C:
 			l.clock += interval
+			l.scheduler.Tick(l.clock)
 			l.checkNodes()
 			l.checkApplications()
 		case <-l.ctx.Done():

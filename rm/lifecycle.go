@@ -106,6 +106,8 @@ func (l *leader) sync(id string) *liveApp {
 func (l *leader) follow(a *liveApp, record *platformpb.Application) {
 	a.record = record
 	l.revise(a)
+	l.syncQueues()
+	l.scheduler.PlaceApplication(record.Id, record.Spec.Queue, record.Spec.Priority)
 	if err := state.CheckAttempt(record, a.attempt); err != nil {
 		a.session.close(err)
 		a.session = nil
@@ -164,7 +166,7 @@ func (l *leader) masterExited(container *platformpb.Container, exit *platformpb.
 		what = fmt.Sprintf("exceeded its %d MB of memory", container.Resources.GetMemoryMb())
 	case platformpb.ContainerExit_LAUNCH_FAILED:
 		what = "could not start"
-	case platformpb.ContainerExit_STOPPED:
+	case platformpb.ContainerExit_STOPPED, platformpb.ContainerExit_PREEMPTED:
 		what = "was stopped"
 	case platformpb.ContainerExit_LOST:
 		what = "was lost"
@@ -180,7 +182,8 @@ func (l *leader) masterExited(container *platformpb.Container, exit *platformpb.
 	if exit.Diagnostics != "" {
 		what += ": " + exit.Diagnostics
 	}
-	lost := exit.Reason == platformpb.ContainerExit_LOST || exit.Reason == platformpb.ContainerExit_STOPPED
+	lost := exit.Reason == platformpb.ContainerExit_LOST || exit.Reason == platformpb.ContainerExit_STOPPED ||
+		exit.Reason == platformpb.ContainerExit_PREEMPTED
 	l.endAttempt(container, what, lost)
 }
 
@@ -234,7 +237,7 @@ func (l *leader) checkMaster(a *liveApp) {
 // checkFit ends an application that was accepted before any node was known, or
 // has outgrown them all, once other nodes have had time to appear.
 func (l *leader) checkFit(a *liveApp) {
-	err := l.roster.checkFit(l.scheduler.Needs(a.record.Id))
+	err := l.roster.checkFit(a.record.Spec, l.scheduler.Needs(a.record.Id))
 	switch {
 	case err == nil:
 		a.unfitSince = 0

@@ -8,6 +8,7 @@ import (
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/api/platformpb"
 	"github.com/weftmr/weft/api/statepb"
 	"github.com/weftmr/weft/internal/auth"
@@ -162,11 +163,12 @@ func (l *leader) sendView(a *liveApp) {
 	if a.session == nil {
 		return
 	}
+	labels := api.Selector(a.record.Spec.Labels)
 	view := &platformpb.ClusterView{
 		HeartbeatMs: l.config.heartbeat().Milliseconds(),
-		Nodes:       int32(l.roster.sum().nodes),
-		Capacity:    l.roster.sum().capacity.Proto(),
-		LargestNode: l.roster.largestBeside(state.RunningAttempt(a.record).Container).Proto(),
+		Nodes:       int32(l.roster.sum(labels).nodes),
+		Capacity:    l.roster.sum(labels).capacity.Proto(),
+		LargestNode: l.roster.largestBeside(state.RunningAttempt(a.record).Container, labels).Proto(),
 	}
 	if !proto.Equal(view, a.view) {
 		a.view = view

@@ -2,8 +2,10 @@ package rm
 
 import (
 	"fmt"
+	"iter"
 	"time"
 
+	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/api/platformpb"
 	"github.com/weftmr/weft/api/statepb"
 	"github.com/weftmr/weft/rm/scheduler"
@@ -15,7 +17,8 @@ import (
 type roster struct {
 	nodes  map[string]*liveNode
 	joined signal
-	sums   *rosterSums // nil after a change
+	// sums are by selector, and dropped after a change.
+	sums map[api.Selector]*rosterSums
 }
 
 type liveNode struct {
@@ -47,6 +50,9 @@ func (n *liveNode) state() NodeState {
 	return NodeRunning
 }
 
+// maxSelectors bounds the sums that are kept.
+const maxSelectors = 1000
+
 type rosterSums struct {
 	nodes    int
 	capacity scheduler.Resources
@@ -54,24 +60,40 @@ type rosterSums struct {
 	largest, second scheduler.Resources
 }
 
-func (r *roster) sum() *rosterSums {
-	if r.sums == nil {
-		r.sums = new(rosterSums)
+// sum covers the nodes that have the labels.
+func (r *roster) sum(labels api.Selector) *rosterSums {
+	if sums := r.sums[labels]; sums != nil {
+		return sums
+	}
+	sums := new(rosterSums)
+	for n := range r.having(labels) {
+		if n.state() != NodeLost {
+			sums.nodes++
+			sums.capacity = sums.capacity.Plus(n.capacity())
+		}
+		sums.second = sums.second.Max(sums.largest.Min(n.capacity()))
+		sums.largest = sums.largest.Max(n.capacity())
+	}
+	if r.sums == nil || len(r.sums) == maxSelectors {
+		r.sums = map[api.Selector]*rosterSums{}
+	}
+	r.sums[labels] = sums
+	return sums
+}
+
+func (r *roster) having(labels api.Selector) iter.Seq[*liveNode] {
+	return func(yield func(*liveNode) bool) {
 		for _, n := range r.nodes {
-			if n.state() != NodeLost {
-				r.sums.nodes++
-				r.sums.capacity = r.sums.capacity.Plus(n.capacity())
+			if labels.Matches(n.record.Labels) && !yield(n) {
+				return
 			}
-			r.sums.second = r.sums.second.Max(r.sums.largest.Min(n.capacity()))
-			r.sums.largest = r.sums.largest.Max(n.capacity())
 		}
 	}
-	return r.sums
 }
 
 // largestBeside bounds the containers that could run while a master does.
-func (r *roster) largestBeside(master *platformpb.Container) scheduler.Resources {
-	sums, n := r.sum(), r.nodes[master.NodeId]
+func (r *roster) largestBeside(master *platformpb.Container, labels api.Selector) scheduler.Resources {
+	sums, n := r.sum(labels), r.nodes[master.NodeId]
 	if n == nil {
 		return sums.largest
 	}
@@ -87,9 +109,11 @@ func (r *roster) largestBeside(master *platformpb.Container) scheduler.Resources
 
 // checkFit refuses an application that could not run even on idle nodes. With
 // no nodes at all there is no telling, and it is let wait.
-func (r *roster) checkFit(master, largest scheduler.Resources) error {
+func (r *roster) checkFit(spec *platformpb.ApplicationSpec, largestContainer *platformpb.Resources) error {
+	master, largest := scheduler.ResourcesOf(spec.MasterResources), scheduler.ResourcesOf(largestContainer)
+	labels := api.Selector(spec.Labels)
 	var forMaster, forLargest, forEither int
-	for _, n := range r.nodes {
+	for n := range r.having(labels) {
 		if master.Plus(largest).Fits(n.capacity()) {
 			return nil
 		}
@@ -107,9 +131,13 @@ func (r *roster) checkFit(master, largest scheduler.Resources) error {
 			return nil
 		}
 	}
-	switch most := r.sum().largest; {
+	switch most := r.sum(labels).largest; {
 	case len(r.nodes) == 0:
 		return nil
+	case most == scheduler.Resources{}:
+		return fmt.Errorf("%w: no node has the labels %s", ErrTooLarge, labels)
+	case master.Max(largest).Lacks(most) != "":
+		return fmt.Errorf("%w: it needs %s, and no node that it may use has any", ErrTooLarge, master.Max(largest).Lacks(most))
 	case forLargest == 0:
 		return fmt.Errorf("%w: a task needs %v, and no node has more than %v", ErrTooLarge, largest, most)
 	case forMaster == 0:

@@ -9,6 +9,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/api/platformpb"
 	"github.com/weftmr/weft/rm/state"
 )
@@ -22,6 +23,8 @@ const (
 	maxReportBytes      = 1 << 20
 	maxNameBytes        = 255
 	maxAsks             = 256
+	maxPreferences      = 1000
+	maxNamed            = 16
 	// maxAmount keeps sums over a whole cluster from overflowing.
 	maxAmount  = 1 << 40
 	maxTimeout = 100 * 365 * 24 * time.Hour
@@ -44,6 +47,17 @@ func clip(diagnostics string) string {
 func validateResources(what string, r *platformpb.Resources, least int64) error {
 	if min(r.GetMemoryMb(), r.GetMillicores()) < least || max(r.GetMemoryMb(), r.GetMillicores()) > maxAmount {
 		return invalid("%s has %d MB and %d millicores; each must be from %d to %d", what, r.GetMemoryMb(), r.GetMillicores(), least, maxAmount)
+	}
+	if len(r.GetNamed()) > maxNamed {
+		return invalid("%s has %d kinds of countable resource, and the limit is %d", what, len(r.Named), maxNamed)
+	}
+	for name, amount := range r.GetNamed() {
+		if err := api.CheckLabel(name); err != nil {
+			return invalid("%s: %v", what, err)
+		}
+		if amount < 0 || amount > maxAmount {
+			return invalid("%s has %d %s, which must be from 0 to %d", what, amount, name, maxAmount)
+		}
 	}
 	return nil
 }
@@ -71,9 +85,23 @@ func validateSpec(spec *platformpb.ApplicationSpec) error {
 	}
 	return cmp.Or(
 		validateSize("the application's description", spec, maxSpecBytes),
+		validateNeeds(spec),
+	)
+}
+
+func validateNeeds(spec *platformpb.ApplicationSpec) error {
+	return cmp.Or(
 		validateResources("the AppMaster", spec.MasterResources, 1),
 		validateResources("the largest container", spec.LargestContainer, 0),
+		validateSelector(spec.Labels),
 	)
+}
+
+func validateSelector(labels string) error {
+	if err := api.Selector(labels).Check(); err != nil {
+		return invalid("%v", err)
+	}
+	return nil
 }
 
 func validateReport(report *platformpb.NodeReport) error {
@@ -128,6 +156,12 @@ func validateAsks(asks []*platformpb.Ask) error {
 		}
 		seen[ask.Id] = true
 		if err := validateResources(fmt.Sprint("ask ", ask.Id), ask.Resources, 1); ask.Total > 0 && err != nil {
+			return err
+		}
+		if len(ask.Preferences) > maxPreferences {
+			return invalid("ask %d prefers %d places, and the limit is %d", ask.Id, len(ask.Preferences), maxPreferences)
+		}
+		if err := validateSelector(ask.Labels); err != nil {
 			return err
 		}
 	}

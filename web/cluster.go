@@ -14,7 +14,7 @@ import (
 )
 
 func resources(amount *platformpb.Resources) api.Resources {
-	return api.Resources{MemoryMB: amount.GetMemoryMb(), VCores: float64(amount.GetMillicores()) / 1000}
+	return api.Resources{MemoryMB: amount.GetMemoryMb(), VCores: float64(amount.GetMillicores()) / 1000, Named: amount.GetNamed()}
 }
 
 func (s *server) getCluster(r *http.Request) (*api.Cluster, error) {
@@ -56,6 +56,8 @@ func (s *server) listNodes(r *http.Request) (api.NodeList, error) {
 			Capacity:   resources(node.Capacity),
 			Used:       resources(node.Used),
 			Containers: node.Containers,
+			Rack:       node.Rack,
+			Labels:     node.Labels,
 		}
 	}
 	return list, err

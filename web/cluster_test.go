@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"reflect"
 	"runtime"
 	"slices"
 	"testing"
@@ -19,10 +20,10 @@ func TestNodes(t *testing.T) {
 	node := c.addNode()
 	capacity := api.Resources{MemoryMB: 4096, VCores: 2}
 	got := must(c.Cluster(ctx))
-	if got.Nodes != 1 || got.Capacity != capacity || got.Platform != runtime.GOOS+"/"+runtime.GOARCH || !slices.Equal(got.Builtins, []string{"count", "twice"}) {
+	if got.Nodes != 1 || !reflect.DeepEqual(got.Capacity, capacity) || got.Platform != runtime.GOOS+"/"+runtime.GOARCH || !slices.Equal(got.Builtins, []string{"count", "twice"}) {
 		t.Errorf("the cluster is %+v", got)
 	}
-	if nodes := must(c.Nodes(ctx)); !slices.Equal(nodes, []api.Node{{ID: node.ID(), URL: node.URL(), State: "RUNNING", Capacity: capacity}}) {
+	if nodes := must(c.Nodes(ctx)); !reflect.DeepEqual(nodes, []api.Node{{ID: node.ID(), URL: node.URL(), State: "RUNNING", Capacity: capacity}}) {
 		t.Errorf("nodes are %+v", nodes)
 	}
 	check(t, c.Drain(ctx, node.ID()))

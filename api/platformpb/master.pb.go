@@ -756,7 +756,9 @@ type MasterReport struct {
 	// From 0 to 1.
 	Progress float64 `protobuf:"fixed64,1,opt,name=progress" json:"progress,omitempty"`
 	// Opaque to the platform, and kept in the leader's memory only.
-	Detail        []byte `protobuf:"bytes,2,opt,name=detail" json:"detail,omitempty"`
+	Detail []byte `protobuf:"bytes,2,opt,name=detail" json:"detail,omitempty"`
+	// Names an application that was submitted without a name.
+	Name          string `protobuf:"bytes,10,opt,name=name" json:"name,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -803,6 +805,13 @@ func (x *MasterReport) GetDetail() []byte {
 		return x.Detail
 	}
 	return nil
+}
+
+func (x *MasterReport) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
 }
 
 type MasterEvent struct {
@@ -1104,10 +1113,12 @@ const file_platformpb_master_proto_rawDesc = "" +
 	"containers\"Z\n" +
 	"\x06Launch\x12!\n" +
 	"\fcontainer_id\x18\x01 \x01(\tR\vcontainerId\x12-\n" +
-	"\x04spec\x18\x02 \x01(\v2\x19.weft.platform.LaunchSpecR\x04spec\"B\n" +
+	"\x04spec\x18\x02 \x01(\v2\x19.weft.platform.LaunchSpecR\x04spec\"V\n" +
 	"\fMasterReport\x12\x1a\n" +
 	"\bprogress\x18\x01 \x01(\x01R\bprogress\x12\x16\n" +
-	"\x06detail\x18\x02 \x01(\fR\x06detail\"\x8e\x02\n" +
+	"\x06detail\x18\x02 \x01(\fR\x06detail\x12\x12\n" +
+	"\x04name\x18\n" +
+	" \x01(\tR\x04name\"\x8e\x02\n" +
 	"\vMasterEvent\x126\n" +
 	"\acluster\x18\x01 \x01(\v2\x1a.weft.platform.ClusterViewH\x00R\acluster\x124\n" +
 	"\agranted\x18\x02 \x01(\v2\x18.weft.platform.ContainerH\x00R\agranted\x122\n" +

@@ -57,6 +57,7 @@ func (e *Engine) launch(t *task, w *worker) {
 	e.record(&mrpb.Record{Body: &mrpb.Record_AttemptStarted{AttemptStarted: &mrpb.AttemptStarted{
 		Id: a.id, Type: p.kind, Task: t.index, Number: number,
 		NodeId: w.node, ContainerId: w.id, MemoryMb: a.size.memoryMB, Speculative: len(t.running) > 0,
+		DataLocal: t.isNear(w),
 	}}})
 	e.emit(Launch{w.id, e.orders(a, number)})
 

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -31,10 +32,10 @@ type pool struct {
 }
 
 type worker struct {
-	id, node string
-	size     size
-	resident bool
-	ask      int32
+	id, node, host string
+	size           size
+	resident       bool
+	ask            int32
 	// used is set once the container has been started.
 	used bool
 	// attempt is nil while idle, and while a killed attempt winds down.
@@ -55,7 +56,7 @@ func (p *pool) add(grant Granted) {
 	if _, seen := p.workers[container.Id]; seen {
 		return
 	}
-	w := &worker{id: container.Id, node: container.NodeId, size: sizeOf(container.Resources), resident: grant.Resident}
+	w := &worker{id: container.Id, node: container.NodeId, host: container.Host, size: sizeOf(container.Resources), resident: grant.Resident}
 	if w.resident {
 		p.residents++
 		p.residentSize = p.residentSize.atLeast(w.size)
@@ -133,23 +134,33 @@ func (e *Engine) mayUse(w *worker) bool {
 func (e *Engine) updateDemand() {
 	p := &e.pool
 	demand := new(platformpb.Demand)
-	waiting := map[int]int{}
+	waiting := map[int]*line{}
 	if s := e.step; s != nil {
 		demand.AvoidNodes, demand.DataNodes = e.avoidedNodes(), s.shuffle.nodes
 		for _, l := range s.ready().queue.lines {
 			staysHere := s.uber && p.residentSize.holds(l.size)
 			if l.tasks.Len() > 0 && !staysHere {
-				waiting[p.askFor(l.size)] = l.tasks.Len()
+				waiting[p.askFor(l.size)] = l
 			}
 		}
 	}
 	for i, a := range p.asks {
-		if total := a.held + waiting[i]; total > 0 {
+		total := a.held
+		if l := waiting[i]; l != nil {
+			total += l.tasks.Len()
+		}
+		if total > 0 {
 			resources := &platformpb.Resources{MemoryMb: a.size.memoryMB, Millicores: a.size.millicores}
 			demand.Asks = append(demand.Asks, &platformpb.Ask{Id: int32(i + 1), Resources: resources, Total: int32(total)})
 		}
 	}
 	if !sameDemand(demand, p.demand) {
+		// Preferences cost too much to work out after every event, so they ride along.
+		for _, ask := range demand.Asks {
+			if l := waiting[int(ask.Id-1)]; l != nil {
+				ask.Preferences = l.near.preferences()
+			}
+		}
 		p.demand = demand
 		e.emit(Demand{demand})
 	}
@@ -170,6 +181,10 @@ func (e *Engine) workerExited(exit *platformpb.ContainerExit) {
 	}
 	a := w.attempt
 	if a == nil {
+		return
+	}
+	if exit.Reason == platformpb.ContainerExit_PREEMPTED {
+		e.kill(a, cmp.Or(exit.Diagnostics, "it was preempted"))
 		return
 	}
 	e.evict(a)

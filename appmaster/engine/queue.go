@@ -44,6 +44,7 @@ type queue struct {
 type line struct {
 	size  size
 	tasks list.List
+	near  nearby
 }
 
 func (q *queue) line(want size) *line {
@@ -51,13 +52,14 @@ func (q *queue) line(want size) *line {
 		return int(want.memoryMB - l.size.memoryMB)
 	})
 	if !found {
-		q.lines = slices.Insert(q.lines, i, &line{size: want})
+		q.lines = slices.Insert(q.lines, i, &line{size: want, near: nearby{}})
 	}
 	return q.lines[i]
 }
 
 func (q *queue) pushBack(t *task) {
 	t.queued = q.line(t.size).tasks.PushBack(t)
+	q.line(t.size).near.add(t)
 	q.length++
 }
 
@@ -65,12 +67,14 @@ func (q *queue) pushBack(t *task) {
 func (q *queue) pushFront(t *task) {
 	q.remove(t)
 	t.queued = q.line(t.size).tasks.PushFront(t)
+	q.line(t.size).near.add(t)
 	q.length++
 }
 
 func (q *queue) remove(t *task) {
 	if t.queued != nil {
 		q.line(t.size).tasks.Remove(t.queued)
+		q.line(t.size).near.remove(t)
 		t.queued = nil
 		q.length--
 	}
@@ -82,6 +86,10 @@ func (q *queue) next(w *worker) *task {
 		first := l.tasks.Front()
 		if first == nil || !w.size.holds(l.size) {
 			continue
+		}
+		// A retry comes before locality.
+		if near := l.near.first(w); near != nil && first.Value.(*task).launched == 0 {
+			return near
 		}
 		// Leave a task that fared badly on this node to another, if there is
 		// something else to do.

@@ -61,6 +61,9 @@ type task struct {
 	size    size
 	running []*attempt
 	queued  *list.Element
+	// hosts hold its input. While it is queued, it has an element for each.
+	hosts      []string
+	queuedNear []*list.Element
 	// winner is the ID of the one attempt whose output counts.
 	winner     string
 	badRecords int64
@@ -94,15 +97,19 @@ func newStep(plan *mrpb.Plan) *step {
 		slowStart: int(math.Ceil(settings.SlowStart.Get(conf) * float64(len(plan.Splits)))),
 		timeout:   time.Duration(settings.TaskTimeoutMS.Get(conf)) * time.Millisecond,
 	}
-	s.maps.populate(len(plan.Splits))
-	s.reduces.populate(int(plan.Reducers))
+	s.maps.populate(len(plan.Splits), plan.Splits)
+	s.reduces.populate(int(plan.Reducers), nil)
 	return s
 }
 
-func (p *phase) populate(count int) {
+// populate takes a split for each map, and none for reducers.
+func (p *phase) populate(count int, splits []*mrpb.Split) {
 	p.tasks = make([]task, count)
 	for i := range p.tasks {
 		p.tasks[i] = task{phase: p, index: int32(i), size: p.size}
+		if splits != nil {
+			p.tasks[i].hosts = splits[i].Hosts
+		}
 		p.queue.pushBack(&p.tasks[i])
 	}
 }

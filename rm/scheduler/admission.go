@@ -1,29 +1,86 @@
 package scheduler
 
-import "slices"
+import (
+	"slices"
 
-// maxCoordinatorShare keeps a burst of submissions from filling the cluster
-// with AppMasters that all wait for the same few containers.
-const maxCoordinatorShare = 0.5
+	"github.com/weftmr/weft/api/platformpb"
+)
 
-// mayAdmit holds the tests of a new AppMaster that do not depend on its node.
-func (s *Scheduler) mayAdmit(a *application) bool {
-	return !s.tooManyCoordinators(a) && !s.crowdedOut() &&
-		s.index.find(besideMasters, a.largest, anyNode) != nil
+// refusal is why an AppMaster must wait for others to end.
+type refusal struct {
+	// account is nil if the nodes are too crowded with AppMasters.
+	account *account
+	// overHalf tells the rule for coordinators from the account's limit.
+	overHalf bool
 }
 
-func (s *Scheduler) tooManyCoordinators(a *application) bool {
-	return a.coordinates() && s.coordinators != Resources{} &&
-		s.coordinators.Plus(a.masterSize).shareOf(s.total) > maxCoordinatorShare
+// refusal returns nil if an AppMaster needs only the end of some tasks.
+func (s *Scheduler) refusal(a *application) *refusal {
+	size, leaf := a.masterAsk.size, a.queue
+	// Other queues' AppMasters must not keep a queue from its guarantee.
+	entitled := underHalf(leaf.coordinators, leaf.guaranteed, size)
+	for _, c := range a.accounts {
+		if c.masters == (Resources{}) {
+			continue
+		}
+		if c.limited() && (c.closed || !size.Fits(c.limit.Minus(c.masters))) {
+			return &refusal{account: c}
+		}
+		if a.coordinates() && c.coordinators != (Resources{}) && !underHalf(c.coordinators, c.limit, size) && !(entitled && c != a.accounts[0]) {
+			return &refusal{account: c, overHalf: true}
+		}
+	}
+	lacksRoom := func(sh shape) bool { return !s.pools.has(besideMasters, sh) }
+	if s.crowdedOut() || slices.ContainsFunc(a.largest, lacksRoom) ||
+		s.pools.find(besideMasters, a.masterAsk.shape, func(n *node) bool { return s.accepts(a, n) }) == nil {
+		return new(refusal)
+	}
+	return nil
 }
 
-func (a *application) coordinates() bool { return a.largest != Resources{} }
+// underHalf keeps a burst of submissions from filling a limit with AppMasters
+// that all wait for the same few containers. Only the kinds of resource in
+// size count, not their amounts, so that small AppMasters cannot starve a large one.
+func underHalf(coordinators, limit, size Resources) bool {
+	return size.each(func(int64) int64 { return 1 }).Fits(limit.times(0.5).Minus(coordinators))
+}
+
+// parkMaster also closes what the AppMaster waits for to those behind it.
+func (s *Scheduler) parkMaster(a *application, why *refusal) {
+	s.park(a)
+	switch {
+	case why.account != nil:
+		why.account.closed = why.account.closed || !why.overHalf
+	case len(s.closed) < maxReservations && s.couldRun(a):
+		neediest := a.masterAsk.shape
+		for _, sh := range a.largest {
+			if !s.pools.has(besideMasters, sh) {
+				neediest = sh
+			}
+		}
+		if n := a.reserved; !n.suits(neediest.labels) || !neediest.size.Fits(n.capacity) || n.closedBy != nil {
+			a.reserved = s.pools.find(whenEmpty, neediest, func(n *node) bool { return n.closedBy == nil })
+		}
+		if a.reserved != nil {
+			a.reserved.closedBy, s.closed = a, append(s.closed, a.reserved)
+		}
+	}
+}
+
+// couldRun reports whether the application would be admitted to an idle cluster.
+func (s *Scheduler) couldRun(a *application) bool {
+	return s.pools.find(whenEmpty, a.masterAsk.shape, func(n *node) bool {
+		return !slices.ContainsFunc(a.largest, func(sh shape) bool { return !s.fitsBeside(whenEmpty, sh, a, n) })
+	}) != nil
+}
+
+func (a *application) coordinates() bool { return len(a.largest) > 0 }
 
 // crowdedOut reports whether AppMasters already leave no room for some
 // admitted application's largest container.
 func (s *Scheduler) crowdedOut() bool {
-	for size := range s.largest {
-		if s.index.find(besideMasters, size, anyNode) == nil && s.index.find(whenEmpty, size, anyNode) != nil {
+	for sh := range s.largest {
+		if !s.pools.has(besideMasters, sh) && s.pools.has(whenEmpty, sh) {
 			return true
 		}
 	}
@@ -34,46 +91,57 @@ func (s *Scheduler) crowdedOut() bool {
 // application's largest container that fitted beside the AppMasters still
 // would, and a's own too.
 func (s *Scheduler) leavesRoom(a *application, n *node) bool {
-	before := n.capacity.Minus(n.masters)
-	stillFits := func(size Resources) bool {
-		return size.Fits(before.Minus(a.masterSize)) ||
-			s.index.find(besideMasters, size, func(other *node) bool { return other != n }) != nil
-	}
-	for size := range s.largest {
-		if size.Fits(before) && !stillFits(size) {
+	for sh := range s.largest {
+		if n.suits(sh.labels) && sh.size.Fits(n.offer(besideMasters)) && !s.fitsBeside(besideMasters, sh, a, n) {
 			return false
 		}
 	}
-	return stillFits(a.largest)
+	return !slices.ContainsFunc(a.largest, func(sh shape) bool { return !s.fitsBeside(besideMasters, sh, a, n) })
+}
+
+// fitsBeside reports whether a shape would fit somewhere with a's AppMaster on n.
+func (s *Scheduler) fitsBeside(m measure, sh shape, a *application, n *node) bool {
+	return (n.suits(sh.labels) && sh.size.Fits(n.offer(m).Minus(a.masterAsk.size))) ||
+		s.pools.find(m, sh, func(other *node) bool { return other != n }) != nil
 }
 
 func (s *Scheduler) admit(a *application, master *container) {
 	a.master, a.wantsMaster = master, false
 	s.admitted = append(s.admitted, a)
-	s.countAdmitted(a, +1)
+	for _, sh := range a.largest {
+		s.largest.replace(shape{}, sh)
+	}
+	a.countMaster()
 	s.requeue(a)
+}
+
+// countMaster is undone only by reconsider, which follows every dismissal.
+func (a *application) countMaster() {
+	for _, c := range a.accounts {
+		c.masters = c.masters.Plus(a.masterAsk.size)
+	}
 }
 
 func (s *Scheduler) dismiss(a *application) {
 	if a.master != nil {
-		s.countAdmitted(a, -1)
+		for _, sh := range a.largest {
+			s.largest.replace(sh, shape{})
+		}
 		s.admitted = slices.DeleteFunc(s.admitted, func(other *application) bool { return other == a })
-		a.master, a.overShare, a.giveBack = nil, false, nil
-		s.roomChanged = true
+		a.master, a.owing, a.giveBack = nil, false, nil
 	}
+	s.roomChanged = true
 }
 
-func (s *Scheduler) countAdmitted(a *application, delta int) {
-	if !a.coordinates() {
-		return
-	}
-	if s.largest[a.largest] += delta; s.largest[a.largest] == 0 {
-		delete(s.largest, a.largest)
-	}
-	if delta > 0 {
-		s.coordinators = s.coordinators.Plus(a.masterSize)
-	} else {
-		s.coordinators = s.coordinators.Minus(a.masterSize)
+// cover grows an admitted application's largest containers to include a shape.
+func (s *Scheduler) cover(a *application, sh shape) {
+	i := slices.IndexFunc(a.largest, func(known shape) bool { return known.labels == sh.labels })
+	if i < 0 {
+		a.largest = append(a.largest, sh)
+		s.largest.replace(shape{}, sh)
+	} else if known := a.largest[i]; !sh.size.Fits(known.size) {
+		a.largest[i].size = known.size.Max(sh.size)
+		s.largest.replace(known, a.largest[i])
 	}
 }
 
@@ -85,27 +153,36 @@ func (s *Scheduler) breakDeadlock() {
 		return
 	}
 	for _, a := range s.admitted {
-		if !a.wants() || a.master.state != running {
+		if !a.parked || !a.wants() || a.master.state != running {
 			return
 		}
 	}
 	for _, victim := range slices.Backward(s.admitted) {
 		n := victim.master.node
 		wantsNode := func(a *application) bool {
-			return a.accepts(n) && slices.ContainsFunc(a.asks, func(k ask) bool { return a.unmet(k) > 0 && k.size.Fits(n.capacity) })
+			for k := range a.unmetAsks {
+				if n.suits(k.labels) && k.size.Fits(n.capacity) && s.accepts(a, n) {
+					return true
+				}
+			}
+			return false
 		}
-		if n.usable() && slices.ContainsFunc(s.admitted, wantsNode) {
-			s.stop(victim.master, "it was evicted, because AppMasters left no room for any task")
+		if slices.ContainsFunc(s.admitted, wantsNode) {
+			s.preempt(victim.master, "it was evicted, because AppMasters left no room for any task")
 			return
 		}
 	}
 }
 
-// Needs returns the sizes of an application's AppMaster and of the largest
-// container that it has declared or asked for.
-func (s *Scheduler) Needs(appID string) (master, largest Resources) {
+// Needs returns the size of the largest container that an application has
+// declared or asked for, on nodes with its own labels.
+func (s *Scheduler) Needs(appID string) *platformpb.Resources {
 	if a := s.apps[appID]; a != nil {
-		return a.masterSize, a.largest
+		for _, sh := range a.largest {
+			if sh.labels == a.masterAsk.labels {
+				return sh.size.Proto()
+			}
+		}
 	}
-	return Resources{}, Resources{}
+	return nil
 }

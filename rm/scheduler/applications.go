@@ -1,19 +1,23 @@
 package scheduler
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/api/platformpb"
+	"github.com/weftmr/weft/rm/queues"
 )
 
 type application struct {
-	id         string
-	appID      api.AppID
-	masterSize Resources
-	// largest starts as declared, and grows to cover every ask.
-	largest Resources
+	id        string
+	appID     api.AppID
+	user      string
+	masterAsk ask
+	// largest starts as declared, and grows to cover every ask, with one shape for each selector.
+	largest []shape
 	// inherited means that a node not yet heard from may hold its containers.
 	inherited bool
 	stopping  bool
@@ -34,48 +38,96 @@ type application struct {
 	visited    map[string]*node // where it has a directory
 
 	// used and share leave out the AppMaster, so that all start equal.
-	used     Resources
-	share    float64
-	turn     uint64
-	position int
-	parked   bool
+	used, mastersUsed, leaving Resources
+	share                      float64
+	tasks                      int
 
-	overShare     bool
+	queueName string
+	queue     *queue
+	// accounts goes from its user's or its queue's to the cluster's, and charged is its part in each.
+	accounts []*account
+	charged  tally
+	claim    claim
+	// The turns at which it came, and last got a container.
+	arrived, served uint64
+	least           Resources // as counted in Scheduler.wanted
+	parked          bool
+	reserved        *node // where it last waited for room
+	// choosy is set, with its time, once it passes up room far from its data.
+	choosy      bool
+	choosySince time.Duration
+
+	owing         bool
 	giveBack      []string
 	giveBackStale bool
 }
 
 type ask struct {
-	id    int32
-	size  Resources
-	total int
+	id int32
+	shape
+	resources   *platformpb.Resources // its size, shared by its grants
+	total       int
+	preferences []preference
 }
 
-func (a *application) unmet(k ask) int { return max(k.total-a.held[k.id], 0) }
-
-func (a *application) wants() bool {
-	return a.wantsMaster || slices.ContainsFunc(a.asks, func(k ask) bool { return a.unmet(k) > 0 })
+func (a *application) unmet(k *ask) int {
+	if k == &a.masterAsk {
+		return 1
+	}
+	return max(k.total-a.held[k.id], 0)
 }
 
-func (a *application) accepts(n *node) bool { return !slices.Contains(a.avoid, n.id) }
+// unmetAsks yields what the application wants, in the order it is served.
+func (a *application) unmetAsks(yield func(*ask) bool) {
+	if a.wantsMaster && !yield(&a.masterAsk) {
+		return
+	}
+	for i := range a.asks {
+		if k := &a.asks[i]; a.unmet(k) > 0 && !yield(k) {
+			return
+		}
+	}
+}
+
+func (a *application) wants() bool { return a.leastWanted() != Resources{} }
+
+// leastWanted fits wherever any unmet ask does.
+func (a *application) leastWanted() Resources {
+	var least Resources
+	for k := range a.unmetAsks {
+		if least == (Resources{}) {
+			least = k.size
+		} else {
+			least = least.Min(k.size)
+		}
+	}
+	return least
+}
 
 // AddApplication makes an application known. It is inherited if an earlier
 // leader may have granted it containers.
 func (s *Scheduler) AddApplication(id api.AppID, spec *platformpb.ApplicationSpec, inherited bool) {
-	s.turn++
-	s.apps[id.String()] = &application{
+	labels, turn := api.Selector(spec.Labels), s.nextTurn()
+	a := &application{
 		id:         id.String(),
 		appID:      id,
-		masterSize: ResourcesOf(spec.MasterResources),
-		largest:    ResourcesOf(spec.LargestContainer),
+		user:       spec.User,
+		masterAsk:  ask{shape: shape{ResourcesOf(spec.MasterResources), labels}, resources: spec.MasterResources},
 		inherited:  inherited,
 		containers: map[string]*container{},
 		held:       map[int32]int{},
 		exits:      map[string]pendingExit{},
 		visited:    map[string]*node{},
-		turn:       s.turn,
-		position:   notQueued,
+		queueName:  queues.Canonical(spec.Queue),
+		arrived:    turn,
+		served:     turn,
 	}
+	if size := ResourcesOf(spec.LargestContainer); size != (Resources{}) {
+		a.largest = []shape{{size, labels}}
+	}
+	a.claim = claim{app: a, tier: spec.Priority}
+	s.apps[a.id] = a
+	s.join(a)
 }
 
 // RequestMaster stops what is left of earlier attempts, and asks for the
@@ -165,16 +217,15 @@ func (s *Scheduler) SetDemand(appID string, demand *platformpb.Demand) {
 	if a == nil || !a.greeted {
 		return
 	}
-	a.asks = a.asks[:0]
+	a.asks, a.parked = a.asks[:0], false
 	for _, k := range demand.Asks {
-		size := ResourcesOf(k.Resources)
-		a.asks = append(a.asks, ask{k.Id, size, int(k.Total)})
-		if k.Total > 0 && !size.Fits(a.largest) {
-			s.countAdmitted(a, -1)
-			a.largest = a.largest.Max(size)
-			s.countAdmitted(a, +1)
+		sh := shape{ResourcesOf(k.Resources), cmp.Or(api.Selector(k.Labels), a.masterAsk.labels)}
+		a.asks = append(a.asks, ask{k.Id, sh, k.Resources, int(k.Total), preferencesOf(k)})
+		if k.Total > 0 {
+			s.cover(a, sh)
 		}
 	}
+	a.choosy = a.choosy && a.wants()
 	for _, id := range demand.DataNodes {
 		if s.nodes[id] == nil && !slices.Contains(a.dataNodes, id) {
 			s.sendNodeLost(a, id)
@@ -240,6 +291,7 @@ func (s *Scheduler) forgetStopped() {
 		for _, n := range inOrder(a.visited) {
 			s.sendRelease(n.id, a.id)
 		}
+		s.leave(a)
 		delete(s.apps, a.id)
 		s.emit(Stopped{a.id})
 		return true

@@ -1,6 +1,8 @@
 package scheduler
 
 import (
+	"google.golang.org/protobuf/proto"
+
 	"github.com/weftmr/weft/api/platformpb"
 )
 
@@ -20,6 +22,9 @@ type container struct {
 	app        *application
 	state      containerState
 	stopReason string
+	// born orders containers by age.
+	born      uint64
+	preempted bool
 	// disowned means that nobody is to hear of its exit.
 	disowned bool
 }
@@ -32,53 +37,69 @@ type pendingExit struct {
 
 // track starts accounting for a container.
 func (s *Scheduler) track(grant *platformpb.Container, n *node, a *application, state containerState) *container {
-	c := &container{Container: grant, size: ResourcesOf(grant.Resources), node: n, app: a, state: state}
+	c := &container{Container: grant, size: ResourcesOf(grant.Resources), node: n, app: a, state: state, born: s.nextTurn()}
 	s.containers[c.Id], n.containers[c.Id] = c, c
 	n.used = n.used.Plus(c.size)
 	if c.Master {
 		n.masters = n.masters.Plus(c.size)
 	}
-	s.index.update(n)
-	if a != nil {
-		a.containers[c.Id] = c
-		if !c.Master {
-			a.used = a.used.Plus(c.size)
-			a.held[c.AskId]++
-			a.giveBackStale = true
-			s.requeue(a)
-		}
+	n.pool.update(n)
+	if a == nil {
+		return c
 	}
+	a.containers[c.Id] = c
+	if c.Master {
+		a.mastersUsed = a.mastersUsed.Plus(c.size)
+	} else {
+		a.used = a.used.Plus(c.size)
+		a.tasks++
+		a.held[c.AskId]++
+		a.giveBackStale = true
+	}
+	s.requeue(a)
 	return c
 }
 
 // untrack frees a container's resources.
 func (s *Scheduler) untrack(c *container) {
 	n, a := c.node, c.app
+	c.letGo()
 	delete(s.containers, c.Id)
 	delete(n.containers, c.Id)
-	n.used = n.used.Minus(c.size)
+	n.used, n.leaving = n.used.Minus(c.size), n.leaving.Minus(c.size)
 	if c.Master {
 		n.masters = n.masters.Minus(c.size)
 		s.roomChanged = true
 	}
-	s.index.update(n)
-	if a != nil {
-		s.letGo(c)
-		delete(a.containers, c.Id)
-		if !c.Master {
-			a.used = a.used.Minus(c.size)
-			s.requeue(a)
-		}
+	n.pool.update(n)
+	s.changed = true
+	if a == nil {
+		return
 	}
+	delete(a.containers, c.Id)
+	a.leaving = a.leaving.Minus(c.size)
+	if c.Master {
+		a.mastersUsed = a.mastersUsed.Minus(c.size)
+	} else {
+		a.used = a.used.Minus(c.size)
+		a.tasks--
+	}
+	s.requeue(a)
 }
 
-// letGo stops a container counting toward its ask.
-func (s *Scheduler) letGo(c *container) {
-	if c.state != stopping && c.app != nil && !c.Master {
-		c.app.held[c.AskId]--
-		s.requeue(c.app)
+// letGo marks a container as leaving, and stops it counting toward its ask.
+func (c *container) letGo() {
+	if c.state == stopping {
+		return
 	}
-	c.state = stopping
+	c.state, c.node.leaving = stopping, c.node.leaving.Plus(c.size)
+	if a := c.app; a != nil {
+		a.leaving = a.leaving.Plus(c.size)
+		if !c.Master {
+			a.held[c.AskId]--
+			a.parked = false
+		}
+	}
 }
 
 // Launch starts a granted container. It ignores a grant that is used or void.
@@ -102,10 +123,18 @@ func (s *Scheduler) stop(c *container, reason string) {
 	case granted:
 		s.end(c, platformpb.ContainerExit_STOPPED, reason)
 	case running:
-		s.letGo(c)
+		c.letGo()
 		c.stopReason = reason
 		s.sendStop(c)
+		if c.app != nil {
+			s.requeue(c.app)
+		}
 	}
+}
+
+func (s *Scheduler) preempt(c *container, reason string) {
+	c.preempted = true
+	s.stop(c, reason)
 }
 
 func (s *Scheduler) disown(c *container, reason string) {
@@ -132,6 +161,10 @@ func (s *Scheduler) end(c *container, reason platformpb.ContainerExit_Reason, di
 // finish frees a container, and reports whether anyone is to hear of its exit.
 func (s *Scheduler) finish(c *container, pending pendingExit) bool {
 	s.untrack(c)
+	if c.preempted && pending.exit.Reason == platformpb.ContainerExit_STOPPED {
+		pending.exit = proto.CloneOf(pending.exit)
+		pending.exit.Reason = platformpb.ContainerExit_PREEMPTED
+	}
 	a := c.app
 	switch {
 	case c.disowned:

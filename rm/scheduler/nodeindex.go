@@ -12,13 +12,26 @@ const (
 	measures
 )
 
+func (n *node) offer(m measure) Resources {
+	switch m {
+	case freeNow:
+		return n.capacity.Minus(n.used)
+	case besideMasters:
+		return n.capacity.Minus(n.masters)
+	}
+	return n.capacity
+}
+
 // summary bounds what is on offer among some nodes.
 type summary struct {
 	most      [measures]Resources
 	leastLoad float64
 }
 
-var noOffer = summary{most: [measures]Resources{{-1, -1}, {-1, -1}, {-1, -1}}, leastLoad: math.Inf(1)}
+// Not even an empty container fits in nothing.
+var nothing = Resources{MemoryMB: -1, Millicores: -1}
+
+var noOffer = summary{most: [measures]Resources{nothing, nothing, nothing}, leastLoad: math.Inf(1)}
 
 // nodeIndex is a tournament tree: entry i sums up entries 2i and 2i+1, and the
 // second half holds one entry for each slot in nodes.
@@ -65,37 +78,25 @@ func (x *nodeIndex) update(n *node) {
 		return
 	}
 	x.set(n.slot, summary{
-		most:      [measures]Resources{n.capacity.Minus(n.used), n.capacity.Minus(n.masters), n.capacity},
-		leastLoad: n.used.shareOf(n.capacity),
+		most:      [measures]Resources{n.offer(freeNow), n.offer(besideMasters), n.offer(whenEmpty)},
+		leastLoad: n.load(),
 	})
 }
 
+// set goes up the tree only as far as it changes anything.
 func (x *nodeIndex) set(slot int, leaf summary) {
-	i := len(x.nodes) + slot
-	x.tree[i] = leaf
-	for i /= 2; i > 0; i /= 2 {
-		left, right := &x.tree[2*i], &x.tree[2*i+1]
-		for m := range measures {
-			x.tree[i].most[m] = left.most[m].Max(right.most[m])
+	leafAt := len(x.nodes) + slot
+	for m := range measures {
+		for i, most := leafAt, leaf.most[m]; i > 0 && x.tree[i].most[m] != most; i /= 2 {
+			x.tree[i].most[m], most = most, most.Max(x.tree[i^1].most[m])
 		}
-		x.tree[i].leastLoad = min(left.leastLoad, right.leastLoad)
+	}
+	for i, least := leafAt, leaf.leastLoad; i > 0 && x.tree[i].leastLoad != least; i /= 2 {
+		x.tree[i].leastLoad, least = least, min(least, x.tree[i^1].leastLoad)
 	}
 }
 
-// most is the greatest amount of each resource that any usable node offers.
-func (x *nodeIndex) most(m measure) Resources {
-	if len(x.tree) == 0 {
-		return Resources{}
-	}
-	return x.tree[1].most[m].Max(Resources{})
-}
-
-// find returns an acceptable node where size fits, or nil. It tries the least
-// loaded node first, which is what spreads containers.
-func (x *nodeIndex) find(m measure, size Resources, accept func(*node) bool) *node {
-	return x.search(1, m, size, accept)
-}
-
+// search tries the least loaded node under entry i first.
 func (x *nodeIndex) search(i int, m measure, size Resources, accept func(*node) bool) *node {
 	if i >= len(x.tree) || !size.Fits(x.tree[i].most[m]) {
 		return nil
@@ -115,5 +116,3 @@ func (x *nodeIndex) search(i int, m measure, size Resources, accept func(*node) 
 	}
 	return x.search(second, m, size, accept)
 }
-
-func anyNode(*node) bool { return true }

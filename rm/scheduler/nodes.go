@@ -2,18 +2,26 @@ package scheduler
 
 import (
 	"fmt"
+	"net/url"
 	"slices"
 
+	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/api/platformpb"
 )
 
 type node struct {
-	id          string
-	slot        int
-	incarnation uint64
-	// A grant never takes used past capacity. masters is a part of used.
-	capacity, used, masters Resources
-	containers              map[string]*container
+	id, host, rack string
+	pool           *pool
+	slot           int
+	incarnation    uint64
+	// A grant never takes used past capacity. masters and leaving, which is
+	// stopping, are parts of used.
+	capacity, used, masters, leaving Resources
+	containers                       map[string]*container
+	// kept is reserved for the rest of this round.
+	kept Resources
+	// closedBy is an application that waits for AppMasters to leave this node.
+	closedBy *application
 
 	reported  bool // in this term
 	connected bool
@@ -22,13 +30,50 @@ type node struct {
 
 func (n *node) usable() bool { return n.connected && !n.withdrawn }
 
+func (n *node) load() float64 { return n.used.shareOf(n.capacity) }
+
+// suits takes nil for no node.
+func (n *node) suits(labels api.Selector) bool {
+	return n != nil && n.usable() && labels.Matches(n.pool.labels)
+}
+
+func (n *node) hasRoom(size Resources) bool { return size.Fits(n.offer(freeNow).Minus(n.kept)) }
+
+// locate files a node under its labels and names.
+func (s *Scheduler) locate(n *node, report *platformpb.NodeReport) {
+	n.host, n.rack = "", report.GetRack()
+	if address, err := url.Parse(report.GetUrl()); err == nil {
+		n.host = address.Hostname()
+	}
+	for _, name := range n.names() {
+		s.hosts[name] = append(s.hosts[name], n)
+	}
+	s.pools.add(n, report.GetLabels())
+}
+
+func (s *Scheduler) dislocate(n *node) {
+	for _, name := range n.names() {
+		if s.hosts[name] = slices.DeleteFunc(s.hosts[name], func(other *node) bool { return other == n }); len(s.hosts[name]) == 0 {
+			delete(s.hosts, name)
+		}
+	}
+	s.pools.remove(n)
+}
+
+func (n *node) names() []string {
+	if n.host == "" || n.host == n.id {
+		return []string{n.id}
+	}
+	return []string{n.id, n.host}
+}
+
 // ExpectNode names a node that an earlier leader knew. What runs there is
 // presumed alive until the node reports or is lost.
 func (s *Scheduler) ExpectNode(id string) {
 	if s.nodes[id] == nil {
 		n := &node{id: id, containers: map[string]*container{}}
 		s.nodes[id] = n
-		s.index.add(n)
+		s.locate(n, nil)
 		s.away++
 		s.unheard++
 	}
@@ -42,6 +87,8 @@ func (s *Scheduler) NodeReported(report *platformpb.NodeReport) {
 	s.changeNode(n, func() {
 		n.reported, n.connected, n.withdrawn = true, true, isWithdrawn(report.Status)
 		n.incarnation, n.capacity = report.Incarnation, ResourcesOf(report.Capacity)
+		s.dislocate(n)
+		s.locate(n, report)
 	})
 
 	listed, exited := map[string]bool{}, map[string]bool{}
@@ -136,7 +183,7 @@ func (s *Scheduler) NodeLost(id string) {
 	for _, a := range s.apps {
 		delete(a.visited, id)
 	}
-	s.index.remove(n)
+	s.dislocate(n)
 	delete(s.nodes, id)
 	s.away--
 }
@@ -171,7 +218,7 @@ func (s *Scheduler) changeNode(n *node, change func()) {
 			c.app.giveBackStale = true
 		}
 	}
-	s.index.update(n)
+	n.pool.update(n)
 	s.roomChanged = true
 }
 

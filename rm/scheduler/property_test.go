@@ -49,7 +49,7 @@ func checkInvariants(t *testing.T, s *Scheduler) {
 				t.Fatalf("%s holds %d of ask %d and counts %d", a.id, held[id], id, count)
 			}
 		}
-		if a.wants() && a.position == notQueued && !a.parked {
+		if a.wants() && a.claim.position == 0 && !a.parked {
 			t.Fatalf("%s wants something and has been forgotten", a.id)
 		}
 	}
@@ -148,7 +148,7 @@ func runWorld(t *testing.T, seed uint64) []string {
 			w.endSomeContainer()
 		}
 	}
-	if s := w.s; len(s.containers)+len(s.apps)+len(s.admitted)+len(s.largest) > 0 || s.coordinators != (Resources{}) {
+	if s := w.s; len(s.containers)+len(s.apps)+len(s.admitted)+len(s.largest) > 0 || s.root.tally != (tally{}) {
 		t.Fatalf("something is left over: %+v", s)
 	}
 	return w.log

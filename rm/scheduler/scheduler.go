@@ -1,5 +1,5 @@
 // Package scheduler decides which application gets which node's resources, and
-// keeps track of the containers that result.
+// keeps track of the containers that result. docs/scheduling.md has the rules.
 //
 // It is pure. Each event is a method call, and Schedule returns the actions
 // that follow from the events so far; the same calls always give the same
@@ -9,13 +9,14 @@
 // old stream goes to the new one.
 //
 // Nothing here is stored. A new leader makes a new Scheduler, tells it what
-// Raft knows (ExpectNode, AddApplication, RecoverMaster), and learns the rest
+// Raft knows (SetQueues, ExpectNode, AddApplication, RecoverMaster), and learns the rest
 // as NodeManagers and AppMasters reconnect.
 package scheduler
 
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/weftmr/weft/rm/queues"
 )
@@ -24,55 +25,79 @@ import (
 type Scheduler struct {
 	term   uint64
 	serial int // of the last container granted
+	turn   uint64
+	now    time.Duration
 
 	nodes     map[string]*node
-	index     nodeIndex
+	hosts     map[string][]*node // by host and by ID
+	pools     pools
 	total     Resources // of the usable nodes
 	away      int       // nodes that have no stream and are not yet lost
 	unheard   int       // those of them that have not reported in this term
 	withdrawn int       // nodes that are unhealthy or draining
+	closed    []*node   // to new AppMasters
 
+	tree queues.Tree
+	// queues starts with root, and has each before its children. strays takes
+	// the applications whose queue has been removed as they end.
+	queues       []*queue
+	named        map[string]*queue
+	root, strays *queue
+
+	// An application with unmet demand is in line or, if nothing it wants could
+	// be granted even when every task had ended, parked.
 	apps map[string]*application
-	// An application with unmet demand is in queue or, if nothing it wants
-	// could be granted even when every task had ended, in parked.
-	queue  queue
-	parked []*application
-	// roomChanged is set when a node or an AppMaster comes or goes.
-	roomChanged bool
-	turn        uint64
-	stopping    []*application
+	// wanted counts those in line by the least that they could use.
+	wanted   multiset[Resources]
+	stopping []*application
 
 	containers map[string]*container
 	// admitted holds the applications that have an AppMaster, oldest first.
 	admitted []*application
-	// largest counts the admitted applications by their largest container.
-	largest map[Resources]int
-	// coordinators is what is held by AppMasters that expect to ask for more.
-	coordinators Resources
+	// largest counts the admitted applications' largest containers.
+	largest  multiset[shape]
+	promises []promise
 
-	tree    queues.Tree
-	actions []Action
+	// Since the last round: anything has changed; a node, a queue or an AppMaster has; Tick was called.
+	changed, roomChanged, ticked bool
+	round                        round
+	actions                      []Action
 }
 
-// New returns the scheduler for one Raft term.
+// New returns the scheduler for one Raft term, with the queues of a fresh cluster.
 func New(term uint64) *Scheduler {
-	return &Scheduler{
+	s := &Scheduler{
 		term:       term,
 		nodes:      map[string]*node{},
+		hosts:      map[string][]*node{},
 		apps:       map[string]*application{},
+		wanted:     multiset[Resources]{},
 		containers: map[string]*container{},
-		largest:    map[Resources]int{},
+		largest:    multiset[shape]{},
+		round:      round{reservations: map[shape]int{}},
 	}
+	s.SetQueues(queues.OrFresh(nil))
+	return s
 }
 
 // Schedule grants what it can and returns the actions due. Call it after each
 // batch of events. A grant costs O(log nodes + log applications), and the call
-// itself one cheap pass over the running applications.
+// itself one cheap pass over the queues and the applications held by a limit.
 func (s *Scheduler) Schedule() []Action {
 	s.forgetStopped()
-	neediest := s.allocate()
-	s.updateGiveBacks(neediest)
-	s.breakDeadlock()
+	for s.changed || s.roomChanged {
+		if s.roomChanged {
+			s.reconsider()
+		}
+		s.allocate()
+		s.changed = false
+		// Either of these may take back a grant, which frees its room at once.
+		s.breakDeadlock()
+		if s.ticked {
+			s.ticked = false
+			s.reclaim()
+		}
+	}
 	actions := s.actions
 	s.actions = nil
 	return actions

@@ -1,9 +1,6 @@
 package scheduler
 
-import (
-	"github.com/weftmr/weft/api/platformpb"
-	"github.com/weftmr/weft/rm/queues"
-)
+import "github.com/weftmr/weft/api/platformpb"
 
 // QueueStatus is a queue's definition with what it holds and wants, counting
 // the queues below it.
@@ -20,14 +17,37 @@ type QueueStatus struct {
 	Containers       int
 }
 
-// SetQueues replaces the tree of queues.
-func (s *Scheduler) SetQueues(tree queues.Tree) { s.tree = tree }
+// maxDemand keeps the sum of absurd asks from overflowing.
+const maxDemand = 1 << 50
 
 // Queues lists the queues by name.
 func (s *Scheduler) Queues() []QueueStatus {
-	var list []QueueStatus
-	for _, q := range s.tree {
-		list = append(list, QueueStatus{Queue: q, Leaf: s.tree.IsLeaf(q.Name)})
+	list := make([]QueueStatus, len(s.tree))
+	for i, definition := range s.tree {
+		q, status := s.named[definition.Name], &list[i]
+		var masters, demand Resources
+		for _, below := range s.queues {
+			if !q.holds(below) {
+				continue
+			}
+			for _, a := range below.apps {
+				masters = masters.Plus(a.mastersUsed)
+				for k := range a.unmetAsks {
+					unmet := int64(a.unmet(k))
+					wanted := k.size.each(func(amount int64) int64 { return min(amount, maxDemand/unmet) * unmet })
+					demand = demand.Plus(wanted).each(func(amount int64) int64 { return min(amount, maxDemand) })
+				}
+				if status.Containers += len(a.containers); a.master != nil {
+					status.Running++
+				} else if a.wantsMaster {
+					status.Pending++
+				}
+			}
+		}
+		status.Queue, status.Leaf = definition, s.tree.IsLeaf(definition.Name)
+		status.Guarantee = s.total.times(q.guarantee).Proto()
+		status.Maximum = s.total.times(s.tree.Maximum(definition.Name) / 100).Proto()
+		status.Used, status.Masters, status.Demand = q.used.Proto(), masters.Proto(), demand.Proto()
 	}
 	return list
 }
