@@ -9,7 +9,7 @@ const (
 	RequestIDHeader = "Weft-Request-Id"
 )
 
-// Submission asks for a job. Paths are absolute, or start with weft:///.
+// Submission asks for a job. Paths are absolute, or start with weft:///, s3:// or hdfs://.
 type Submission struct {
 	// Job names a built-in job. Program is instead the SHA-256 of an uploaded job binary.
 	Job     string `json:"job,omitempty"`
@@ -38,6 +38,15 @@ type Submission struct {
 	Timeout string `json:"timeout,omitempty"`
 	// Resume is the ID of a failed pipeline whose finished steps are not run again.
 	Resume string `json:"resume,omitempty"`
+}
+
+// Paths lists the inputs and then the output.
+func (s *Submission) Paths() []string {
+	paths := append([]string{}, s.Inputs...)
+	for _, input := range s.NamedInputs {
+		paths = append(paths, input.Path)
+	}
+	return append(paths, s.Output)
 }
 
 // Input is a path, and the name that picks its mapper in a job that has several.

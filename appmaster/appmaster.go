@@ -35,7 +35,7 @@ func Main(ctx context.Context) error {
 	}
 	defer client.Close()
 
-	err = runJob(storage.WithAccess(ctx, storage.ContainerAccess()), env, client)
+	err = runJob(ctx, env, client)
 	var failed *driver.JobError
 	switch {
 	case err == nil:
@@ -63,6 +63,7 @@ func runJob(ctx context.Context, env *api.ContainerEnv, client *appclient.Client
 	if err != nil {
 		return err
 	}
+	ctx = storage.WithAccess(ctx, storage.ContainerAccess(job.Spec.Env))
 	place, err := newPlacement(ctx, env, job, client, attempt == 1)
 	if err != nil {
 		return err
@@ -96,7 +97,7 @@ func report(client *appclient.Client, status *mrpb.Status) {
 		slog.Warn("the job's status cannot be reported", "error", err)
 		return
 	}
-	client.Report(&platformpb.MasterReport{Progress: status.Progress, Detail: detail})
+	client.Report(&platformpb.MasterReport{Name: status.Name, Progress: status.Progress, Detail: detail})
 }
 
 // journalFiles keeps the journal through the ResourceManager, which refuses the

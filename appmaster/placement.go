@@ -10,6 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/api/appclient"
 	"github.com/weftmr/weft/api/mrpb"
@@ -31,6 +33,7 @@ type placement struct {
 	env          *api.ContainerEnv
 	job          *taskhost.Job
 	firstAttempt bool
+	named        map[string]int64
 	client       *appclient.Client
 	hosts        *umbilicalServer
 	runner       *taskhost.Runner
@@ -46,6 +49,7 @@ type placement struct {
 // newPlacement waits until a ResourceManager has accepted this AppMaster.
 func newPlacement(ctx context.Context, env *api.ContainerEnv, job *taskhost.Job, client *appclient.Client, firstAttempt bool) (*placement, error) {
 	p := &placement{env: env, job: job, client: client, firstAttempt: firstAttempt}
+	p.named = settings.Merge(job.Spec.SiteConf, job.Spec.Conf).TaskResources()
 	greeting, err := client.Next(ctx)
 	if err != nil {
 		return nil, err
@@ -134,7 +138,16 @@ func (p *placement) Plan(ctx context.Context, request *mrpb.PlanRequest) (*mrpb.
 	return plan, err
 }
 
-func (p *placement) Demand(demand *platformpb.Demand) { p.client.SetDemand(demand) }
+// Demand adds the countable resources, which are the same for every container.
+func (p *placement) Demand(demand *platformpb.Demand) {
+	if len(p.named) > 0 {
+		demand = proto.CloneOf(demand)
+		for _, ask := range demand.Asks {
+			ask.Resources.Named = p.named
+		}
+	}
+	p.client.SetDemand(demand)
+}
 
 func (p *placement) Launch(worker string, attempt *mrpb.Attempt, umbilical program.Umbilical) {
 	if worker == p.env.ContainerID {

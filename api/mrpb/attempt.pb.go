@@ -353,10 +353,11 @@ type Progress struct {
 	// "map", "sort", "copy", "merge" or "reduce".
 	Phase string `protobuf:"bytes,1,opt,name=phase" json:"phase,omitempty"`
 	// Of the whole attempt, from 0 to 1.
-	Fraction      float64    `protobuf:"fixed64,2,opt,name=fraction" json:"fraction,omitempty"`
-	Status        string     `protobuf:"bytes,3,opt,name=status" json:"status,omitempty"`
-	Counters      []*Counter `protobuf:"bytes,4,rep,name=counters" json:"counters,omitempty"`
-	Position      *Position  `protobuf:"bytes,5,opt,name=position" json:"position,omitempty"`
+	Fraction      float64     `protobuf:"fixed64,2,opt,name=fraction" json:"fraction,omitempty"`
+	Status        string      `protobuf:"bytes,3,opt,name=status" json:"status,omitempty"`
+	Counters      []*Counter  `protobuf:"bytes,4,rep,name=counters" json:"counters,omitempty"`
+	Position      *Position   `protobuf:"bytes,5,opt,name=position" json:"position,omitempty"`
+	HeavyKeys     []*HeavyKey `protobuf:"bytes,6,rep,name=heavy_keys,json=heavyKeys" json:"heavy_keys,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -426,6 +427,67 @@ func (x *Progress) GetPosition() *Position {
 	return nil
 }
 
+func (x *Progress) GetHeavyKeys() []*HeavyKey {
+	if x != nil {
+		return x.HeavyKeys
+	}
+	return nil
+}
+
+// One of the largest groups that a reducer has read.
+type HeavyKey struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// For people to read, and cut short if it is long.
+	Key           string `protobuf:"bytes,1,opt,name=key" json:"key,omitempty"`
+	Records       int64  `protobuf:"varint,2,opt,name=records" json:"records,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *HeavyKey) Reset() {
+	*x = HeavyKey{}
+	mi := &file_mrpb_attempt_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *HeavyKey) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*HeavyKey) ProtoMessage() {}
+
+func (x *HeavyKey) ProtoReflect() protoreflect.Message {
+	mi := &file_mrpb_attempt_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use HeavyKey.ProtoReflect.Descriptor instead.
+func (*HeavyKey) Descriptor() ([]byte, []int) {
+	return file_mrpb_attempt_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *HeavyKey) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *HeavyKey) GetRecords() int64 {
+	if x != nil {
+		return x.Records
+	}
+	return 0
+}
+
 // The winning output of one map. A later one for the same map replaces it.
 type MapOutput struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
@@ -441,7 +503,7 @@ type MapOutput struct {
 
 func (x *MapOutput) Reset() {
 	*x = MapOutput{}
-	mi := &file_mrpb_attempt_proto_msgTypes[4]
+	mi := &file_mrpb_attempt_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -453,7 +515,7 @@ func (x *MapOutput) String() string {
 func (*MapOutput) ProtoMessage() {}
 
 func (x *MapOutput) ProtoReflect() protoreflect.Message {
-	mi := &file_mrpb_attempt_proto_msgTypes[4]
+	mi := &file_mrpb_attempt_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -466,7 +528,7 @@ func (x *MapOutput) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MapOutput.ProtoReflect.Descriptor instead.
 func (*MapOutput) Descriptor() ([]byte, []int) {
-	return file_mrpb_attempt_proto_rawDescGZIP(), []int{4}
+	return file_mrpb_attempt_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *MapOutput) GetMap() int32 {
@@ -515,7 +577,7 @@ type FetchFailure struct {
 
 func (x *FetchFailure) Reset() {
 	*x = FetchFailure{}
-	mi := &file_mrpb_attempt_proto_msgTypes[5]
+	mi := &file_mrpb_attempt_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -527,7 +589,7 @@ func (x *FetchFailure) String() string {
 func (*FetchFailure) ProtoMessage() {}
 
 func (x *FetchFailure) ProtoReflect() protoreflect.Message {
-	mi := &file_mrpb_attempt_proto_msgTypes[5]
+	mi := &file_mrpb_attempt_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -540,7 +602,7 @@ func (x *FetchFailure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FetchFailure.ProtoReflect.Descriptor instead.
 func (*FetchFailure) Descriptor() ([]byte, []int) {
-	return file_mrpb_attempt_proto_rawDescGZIP(), []int{5}
+	return file_mrpb_attempt_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *FetchFailure) GetMapAttemptIds() []string {
@@ -571,7 +633,7 @@ type StagedFile struct {
 
 func (x *StagedFile) Reset() {
 	*x = StagedFile{}
-	mi := &file_mrpb_attempt_proto_msgTypes[6]
+	mi := &file_mrpb_attempt_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -583,7 +645,7 @@ func (x *StagedFile) String() string {
 func (*StagedFile) ProtoMessage() {}
 
 func (x *StagedFile) ProtoReflect() protoreflect.Message {
-	mi := &file_mrpb_attempt_proto_msgTypes[6]
+	mi := &file_mrpb_attempt_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -596,7 +658,7 @@ func (x *StagedFile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StagedFile.ProtoReflect.Descriptor instead.
 func (*StagedFile) Descriptor() ([]byte, []int) {
-	return file_mrpb_attempt_proto_rawDescGZIP(), []int{6}
+	return file_mrpb_attempt_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *StagedFile) GetPath() string {
@@ -627,15 +689,19 @@ type Result struct {
 	Counters []*Counter `protobuf:"bytes,2,rep,name=counters" json:"counters,omitempty"`
 	// A map's: the digest of its output. A reducer's: program.InputDigest over
 	// the digests of the map outputs that it read.
-	Digest        uint64        `protobuf:"fixed64,3,opt,name=digest" json:"digest,omitempty"`
-	Files         []*StagedFile `protobuf:"bytes,4,rep,name=files" json:"files,omitempty"`
+	Digest uint64        `protobuf:"fixed64,3,opt,name=digest" json:"digest,omitempty"`
+	Files  []*StagedFile `protobuf:"bytes,4,rep,name=files" json:"files,omitempty"`
+	// Heaviest first.
+	HeavyKeys []*HeavyKey `protobuf:"bytes,20,rep,name=heavy_keys,json=heavyKeys" json:"heavy_keys,omitempty"`
+	// The part of the process's peak memory that was uncollected garbage.
+	GarbageBytes  int64 `protobuf:"varint,21,opt,name=garbage_bytes,json=garbageBytes" json:"garbage_bytes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_mrpb_attempt_proto_msgTypes[7]
+	mi := &file_mrpb_attempt_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -647,7 +713,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_mrpb_attempt_proto_msgTypes[7]
+	mi := &file_mrpb_attempt_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -660,7 +726,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_mrpb_attempt_proto_rawDescGZIP(), []int{7}
+	return file_mrpb_attempt_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Result) GetFailure() *Failure {
@@ -691,6 +757,20 @@ func (x *Result) GetFiles() []*StagedFile {
 	return nil
 }
 
+func (x *Result) GetHeavyKeys() []*HeavyKey {
+	if x != nil {
+		return x.HeavyKeys
+	}
+	return nil
+}
+
+func (x *Result) GetGarbageBytes() int64 {
+	if x != nil {
+		return x.GarbageBytes
+	}
+	return 0
+}
+
 type Failure struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Message string                 `protobuf:"bytes,1,opt,name=message" json:"message,omitempty"`
@@ -708,7 +788,7 @@ type Failure struct {
 
 func (x *Failure) Reset() {
 	*x = Failure{}
-	mi := &file_mrpb_attempt_proto_msgTypes[8]
+	mi := &file_mrpb_attempt_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -720,7 +800,7 @@ func (x *Failure) String() string {
 func (*Failure) ProtoMessage() {}
 
 func (x *Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_mrpb_attempt_proto_msgTypes[8]
+	mi := &file_mrpb_attempt_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -733,7 +813,7 @@ func (x *Failure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Failure.ProtoReflect.Descriptor instead.
 func (*Failure) Descriptor() ([]byte, []int) {
-	return file_mrpb_attempt_proto_rawDescGZIP(), []int{8}
+	return file_mrpb_attempt_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Failure) GetMessage() string {
@@ -803,13 +883,18 @@ const file_mrpb_attempt_proto_rawDesc = "" +
 	"\x05value\x18\x03 \x01(\x03R\x05value\"6\n" +
 	"\bPosition\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x16\n" +
-	"\x06offset\x18\x02 \x01(\x03R\x06offset\"\xb1\x01\n" +
+	"\x06offset\x18\x02 \x01(\x03R\x06offset\"\xe3\x01\n" +
 	"\bProgress\x12\x14\n" +
 	"\x05phase\x18\x01 \x01(\tR\x05phase\x12\x1a\n" +
 	"\bfraction\x18\x02 \x01(\x01R\bfraction\x12\x16\n" +
 	"\x06status\x18\x03 \x01(\tR\x06status\x12,\n" +
 	"\bcounters\x18\x04 \x03(\v2\x10.weft.mr.CounterR\bcounters\x12-\n" +
-	"\bposition\x18\x05 \x01(\v2\x11.weft.mr.PositionR\bposition\"\x88\x01\n" +
+	"\bposition\x18\x05 \x01(\v2\x11.weft.mr.PositionR\bposition\x120\n" +
+	"\n" +
+	"heavy_keys\x18\x06 \x03(\v2\x11.weft.mr.HeavyKeyR\theavyKeys\"6\n" +
+	"\bHeavyKey\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x18\n" +
+	"\arecords\x18\x02 \x01(\x03R\arecords\"\x88\x01\n" +
 	"\tMapOutput\x12\x10\n" +
 	"\x03map\x18\x01 \x01(\x05R\x03map\x12\x1d\n" +
 	"\n" +
@@ -824,12 +909,15 @@ const file_mrpb_attempt_proto_rawDesc = "" +
 	"StagedFile\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x12\n" +
 	"\x04size\x18\x02 \x01(\x03R\x04size\x12\x16\n" +
-	"\x06handle\x18\x03 \x01(\tR\x06handle\"\xa5\x01\n" +
+	"\x06handle\x18\x03 \x01(\tR\x06handle\"\xfc\x01\n" +
 	"\x06Result\x12*\n" +
 	"\afailure\x18\x01 \x01(\v2\x10.weft.mr.FailureR\afailure\x12,\n" +
 	"\bcounters\x18\x02 \x03(\v2\x10.weft.mr.CounterR\bcounters\x12\x16\n" +
 	"\x06digest\x18\x03 \x01(\x06R\x06digest\x12)\n" +
-	"\x05files\x18\x04 \x03(\v2\x13.weft.mr.StagedFileR\x05files\"\xb5\x01\n" +
+	"\x05files\x18\x04 \x03(\v2\x13.weft.mr.StagedFileR\x05files\x120\n" +
+	"\n" +
+	"heavy_keys\x18\x14 \x03(\v2\x11.weft.mr.HeavyKeyR\theavyKeys\x12#\n" +
+	"\rgarbage_bytes\x18\x15 \x01(\x03R\fgarbageBytes\"\xb5\x01\n" +
 	"\aFailure\x12\x18\n" +
 	"\amessage\x18\x01 \x01(\tR\amessage\x12\x16\n" +
 	"\x06detail\x18\x02 \x01(\tR\x06detail\x12-\n" +
@@ -854,39 +942,42 @@ func file_mrpb_attempt_proto_rawDescGZIP() []byte {
 }
 
 var file_mrpb_attempt_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_mrpb_attempt_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_mrpb_attempt_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_mrpb_attempt_proto_goTypes = []any{
 	(TaskType)(0),        // 0: weft.mr.TaskType
 	(*Attempt)(nil),      // 1: weft.mr.Attempt
 	(*Counter)(nil),      // 2: weft.mr.Counter
 	(*Position)(nil),     // 3: weft.mr.Position
 	(*Progress)(nil),     // 4: weft.mr.Progress
-	(*MapOutput)(nil),    // 5: weft.mr.MapOutput
-	(*FetchFailure)(nil), // 6: weft.mr.FetchFailure
-	(*StagedFile)(nil),   // 7: weft.mr.StagedFile
-	(*Result)(nil),       // 8: weft.mr.Result
-	(*Failure)(nil),      // 9: weft.mr.Failure
-	nil,                  // 10: weft.mr.Attempt.ConfEntry
-	(*Split)(nil),        // 11: weft.mr.Split
-	(*Site)(nil),         // 12: weft.mr.Site
+	(*HeavyKey)(nil),     // 5: weft.mr.HeavyKey
+	(*MapOutput)(nil),    // 6: weft.mr.MapOutput
+	(*FetchFailure)(nil), // 7: weft.mr.FetchFailure
+	(*StagedFile)(nil),   // 8: weft.mr.StagedFile
+	(*Result)(nil),       // 9: weft.mr.Result
+	(*Failure)(nil),      // 10: weft.mr.Failure
+	nil,                  // 11: weft.mr.Attempt.ConfEntry
+	(*Split)(nil),        // 12: weft.mr.Split
+	(*Site)(nil),         // 13: weft.mr.Site
 }
 var file_mrpb_attempt_proto_depIdxs = []int32{
 	0,  // 0: weft.mr.Attempt.type:type_name -> weft.mr.TaskType
-	10, // 1: weft.mr.Attempt.conf:type_name -> weft.mr.Attempt.ConfEntry
-	11, // 2: weft.mr.Attempt.split:type_name -> weft.mr.Split
-	12, // 3: weft.mr.Attempt.site:type_name -> weft.mr.Site
+	11, // 1: weft.mr.Attempt.conf:type_name -> weft.mr.Attempt.ConfEntry
+	12, // 2: weft.mr.Attempt.split:type_name -> weft.mr.Split
+	13, // 3: weft.mr.Attempt.site:type_name -> weft.mr.Site
 	2,  // 4: weft.mr.Progress.counters:type_name -> weft.mr.Counter
 	3,  // 5: weft.mr.Progress.position:type_name -> weft.mr.Position
-	9,  // 6: weft.mr.Result.failure:type_name -> weft.mr.Failure
-	2,  // 7: weft.mr.Result.counters:type_name -> weft.mr.Counter
-	7,  // 8: weft.mr.Result.files:type_name -> weft.mr.StagedFile
-	3,  // 9: weft.mr.Failure.position:type_name -> weft.mr.Position
-	6,  // 10: weft.mr.Failure.fetch:type_name -> weft.mr.FetchFailure
-	11, // [11:11] is the sub-list for method output_type
-	11, // [11:11] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	5,  // 6: weft.mr.Progress.heavy_keys:type_name -> weft.mr.HeavyKey
+	10, // 7: weft.mr.Result.failure:type_name -> weft.mr.Failure
+	2,  // 8: weft.mr.Result.counters:type_name -> weft.mr.Counter
+	8,  // 9: weft.mr.Result.files:type_name -> weft.mr.StagedFile
+	5,  // 10: weft.mr.Result.heavy_keys:type_name -> weft.mr.HeavyKey
+	3,  // 11: weft.mr.Failure.position:type_name -> weft.mr.Position
+	7,  // 12: weft.mr.Failure.fetch:type_name -> weft.mr.FetchFailure
+	13, // [13:13] is the sub-list for method output_type
+	13, // [13:13] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_mrpb_attempt_proto_init() }
@@ -901,7 +992,7 @@ func file_mrpb_attempt_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_mrpb_attempt_proto_rawDesc), len(file_mrpb_attempt_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   10,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -586,8 +586,10 @@ func (x *Plan) GetCutPoints() [][]byte {
 
 // The input of one map task.
 type Split struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Ranges        []*Range               `protobuf:"bytes,1,rep,name=ranges" json:"ranges,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Ranges []*Range               `protobuf:"bytes,1,rep,name=ranges" json:"ranges,omitempty"`
+	// The names and addresses of the machines that hold most of it, if known.
+	Hosts         []string `protobuf:"bytes,2,rep,name=hosts" json:"hosts,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -625,6 +627,13 @@ func (*Split) Descriptor() ([]byte, []int) {
 func (x *Split) GetRanges() []*Range {
 	if x != nil {
 		return x.Ranges
+	}
+	return nil
+}
+
+func (x *Split) GetHosts() []string {
+	if x != nil {
+		return x.Hosts
 	}
 	return nil
 }
@@ -795,9 +804,10 @@ const file_mrpb_job_proto_rawDesc = "" +
 	"cut_points\x18\a \x03(\fR\tcutPoints\x1a7\n" +
 	"\tConfEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"/\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"E\n" +
 	"\x05Split\x12&\n" +
-	"\x06ranges\x18\x01 \x03(\v2\x0e.weft.mr.RangeR\x06ranges\"\xb7\x01\n" +
+	"\x06ranges\x18\x01 \x03(\v2\x0e.weft.mr.RangeR\x06ranges\x12\x14\n" +
+	"\x05hosts\x18\x02 \x03(\tR\x05hosts\"\xb7\x01\n" +
 	"\x05Range\x12\x14\n" +
 	"\x05input\x18\x01 \x01(\tR\x05input\x12\x12\n" +
 	"\x04path\x18\x02 \x01(\tR\x04path\x12\x14\n" +

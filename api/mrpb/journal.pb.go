@@ -75,7 +75,7 @@ func (x TaskReport_State) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use TaskReport_State.Descriptor instead.
 func (TaskReport_State) EnumDescriptor() ([]byte, []int) {
-	return file_mrpb_journal_proto_rawDescGZIP(), []int{10, 0}
+	return file_mrpb_journal_proto_rawDescGZIP(), []int{11, 0}
 }
 
 type AttemptReport_State int32
@@ -141,7 +141,7 @@ func (x AttemptReport_State) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use AttemptReport_State.Descriptor instead.
 func (AttemptReport_State) EnumDescriptor() ([]byte, []int) {
-	return file_mrpb_journal_proto_rawDescGZIP(), []int{11, 0}
+	return file_mrpb_journal_proto_rawDescGZIP(), []int{12, 0}
 }
 
 // Records that are replayed together or not at all.
@@ -513,15 +513,17 @@ func (x *StepPlanned) GetUber() bool {
 }
 
 type AttemptStarted struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Id            string                 `protobuf:"bytes,1,opt,name=id" json:"id,omitempty"`
-	Type          TaskType               `protobuf:"varint,2,opt,name=type,enum=weft.mr.TaskType" json:"type,omitempty"`
-	Task          int32                  `protobuf:"varint,3,opt,name=task" json:"task,omitempty"`
-	Number        int32                  `protobuf:"varint,4,opt,name=number" json:"number,omitempty"`
-	NodeId        string                 `protobuf:"bytes,5,opt,name=node_id,json=nodeId" json:"node_id,omitempty"`
-	ContainerId   string                 `protobuf:"bytes,6,opt,name=container_id,json=containerId" json:"container_id,omitempty"`
-	MemoryMb      int64                  `protobuf:"varint,7,opt,name=memory_mb,json=memoryMb" json:"memory_mb,omitempty"`
-	Speculative   bool                   `protobuf:"varint,8,opt,name=speculative" json:"speculative,omitempty"`
+	state       protoimpl.MessageState `protogen:"open.v1"`
+	Id          string                 `protobuf:"bytes,1,opt,name=id" json:"id,omitempty"`
+	Type        TaskType               `protobuf:"varint,2,opt,name=type,enum=weft.mr.TaskType" json:"type,omitempty"`
+	Task        int32                  `protobuf:"varint,3,opt,name=task" json:"task,omitempty"`
+	Number      int32                  `protobuf:"varint,4,opt,name=number" json:"number,omitempty"`
+	NodeId      string                 `protobuf:"bytes,5,opt,name=node_id,json=nodeId" json:"node_id,omitempty"`
+	ContainerId string                 `protobuf:"bytes,6,opt,name=container_id,json=containerId" json:"container_id,omitempty"`
+	MemoryMb    int64                  `protobuf:"varint,7,opt,name=memory_mb,json=memoryMb" json:"memory_mb,omitempty"`
+	Speculative bool                   `protobuf:"varint,8,opt,name=speculative" json:"speculative,omitempty"`
+	// A map that runs on one of its split's hosts.
+	DataLocal     bool `protobuf:"varint,9,opt,name=data_local,json=dataLocal" json:"data_local,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -608,6 +610,13 @@ func (x *AttemptStarted) GetMemoryMb() int64 {
 func (x *AttemptStarted) GetSpeculative() bool {
 	if x != nil {
 		return x.Speculative
+	}
+	return false
+}
+
+func (x *AttemptStarted) GetDataLocal() bool {
+	if x != nil {
+		return x.DataLocal
 	}
 	return false
 }
@@ -871,7 +880,7 @@ type Status struct {
 	Notes []string `protobuf:"bytes,11,rep,name=notes" json:"notes,omitempty"`
 	// Why the job failed, if it has.
 	Diagnostics string `protobuf:"bytes,12,opt,name=diagnostics" json:"diagnostics,omitempty"`
-	// The longest-running attempts, without counters.
+	// The longest-running attempts, with only the counters of their input.
 	Running []*AttemptReport `protobuf:"bytes,13,rep,name=running" json:"running,omitempty"`
 	// The last few failed attempts, oldest first, without counters.
 	RecentFailures []*AttemptReport `protobuf:"bytes,14,rep,name=recent_failures,json=recentFailures" json:"recent_failures,omitempty"`
@@ -1017,7 +1026,9 @@ type TaskCounts struct {
 	// Killed, lost, or retried with more memory.
 	KilledAttempts int32 `protobuf:"varint,6,opt,name=killed_attempts,json=killedAttempts" json:"killed_attempts,omitempty"`
 	// From 0 to 1.
-	Progress      float64 `protobuf:"fixed64,7,opt,name=progress" json:"progress,omitempty"`
+	Progress float64 `protobuf:"fixed64,7,opt,name=progress" json:"progress,omitempty"`
+	// The same for each phase that these tasks go through, in order.
+	Phases        []*PhaseProgress `protobuf:"bytes,8,rep,name=phases" json:"phases,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1101,6 +1112,74 @@ func (x *TaskCounts) GetProgress() float64 {
 	return 0
 }
 
+func (x *TaskCounts) GetPhases() []*PhaseProgress {
+	if x != nil {
+		return x.Phases
+	}
+	return nil
+}
+
+type PhaseProgress struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Name     string                 `protobuf:"bytes,1,opt,name=name" json:"name,omitempty"`
+	Progress float64                `protobuf:"fixed64,2,opt,name=progress" json:"progress,omitempty"`
+	// The tasks that are in it now.
+	Running       int32 `protobuf:"varint,3,opt,name=running" json:"running,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PhaseProgress) Reset() {
+	*x = PhaseProgress{}
+	mi := &file_mrpb_journal_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PhaseProgress) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PhaseProgress) ProtoMessage() {}
+
+func (x *PhaseProgress) ProtoReflect() protoreflect.Message {
+	mi := &file_mrpb_journal_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PhaseProgress.ProtoReflect.Descriptor instead.
+func (*PhaseProgress) Descriptor() ([]byte, []int) {
+	return file_mrpb_journal_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *PhaseProgress) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *PhaseProgress) GetProgress() float64 {
+	if x != nil {
+		return x.Progress
+	}
+	return 0
+}
+
+func (x *PhaseProgress) GetRunning() int32 {
+	if x != nil {
+		return x.Running
+	}
+	return 0
+}
+
 type TaskReport struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Id       string                 `protobuf:"bytes,1,opt,name=id" json:"id,omitempty"`
@@ -1121,7 +1200,7 @@ type TaskReport struct {
 
 func (x *TaskReport) Reset() {
 	*x = TaskReport{}
-	mi := &file_mrpb_journal_proto_msgTypes[10]
+	mi := &file_mrpb_journal_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1133,7 +1212,7 @@ func (x *TaskReport) String() string {
 func (*TaskReport) ProtoMessage() {}
 
 func (x *TaskReport) ProtoReflect() protoreflect.Message {
-	mi := &file_mrpb_journal_proto_msgTypes[10]
+	mi := &file_mrpb_journal_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1146,7 +1225,7 @@ func (x *TaskReport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TaskReport.ProtoReflect.Descriptor instead.
 func (*TaskReport) Descriptor() ([]byte, []int) {
-	return file_mrpb_journal_proto_rawDescGZIP(), []int{10}
+	return file_mrpb_journal_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *TaskReport) GetId() string {
@@ -1231,16 +1310,17 @@ type AttemptReport struct {
 	Phase          string  `protobuf:"bytes,14,opt,name=phase" json:"phase,omitempty"`
 	Status         string  `protobuf:"bytes,15,opt,name=status" json:"status,omitempty"`
 	// Why it did not succeed, or was revoked.
-	Failure       *Failure   `protobuf:"bytes,16,opt,name=failure" json:"failure,omitempty"`
-	Counters      []*Counter `protobuf:"bytes,17,rep,name=counters" json:"counters,omitempty"`
-	Digest        uint64     `protobuf:"fixed64,18,opt,name=digest" json:"digest,omitempty"`
+	Failure       *Failure    `protobuf:"bytes,16,opt,name=failure" json:"failure,omitempty"`
+	Counters      []*Counter  `protobuf:"bytes,17,rep,name=counters" json:"counters,omitempty"`
+	Digest        uint64      `protobuf:"fixed64,18,opt,name=digest" json:"digest,omitempty"`
+	HeavyKeys     []*HeavyKey `protobuf:"bytes,30,rep,name=heavy_keys,json=heavyKeys" json:"heavy_keys,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *AttemptReport) Reset() {
 	*x = AttemptReport{}
-	mi := &file_mrpb_journal_proto_msgTypes[11]
+	mi := &file_mrpb_journal_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1252,7 +1332,7 @@ func (x *AttemptReport) String() string {
 func (*AttemptReport) ProtoMessage() {}
 
 func (x *AttemptReport) ProtoReflect() protoreflect.Message {
-	mi := &file_mrpb_journal_proto_msgTypes[11]
+	mi := &file_mrpb_journal_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1265,7 +1345,7 @@ func (x *AttemptReport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AttemptReport.ProtoReflect.Descriptor instead.
 func (*AttemptReport) Descriptor() ([]byte, []int) {
-	return file_mrpb_journal_proto_rawDescGZIP(), []int{11}
+	return file_mrpb_journal_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *AttemptReport) GetId() string {
@@ -1394,6 +1474,13 @@ func (x *AttemptReport) GetDigest() uint64 {
 	return 0
 }
 
+func (x *AttemptReport) GetHeavyKeys() []*HeavyKey {
+	if x != nil {
+		return x.HeavyKeys
+	}
+	return nil
+}
+
 var File_mrpb_journal_proto protoreflect.FileDescriptor
 
 const file_mrpb_journal_proto_rawDesc = "" +
@@ -1421,7 +1508,7 @@ const file_mrpb_journal_proto_rawDesc = "" +
 	"\x04body\"D\n" +
 	"\vStepPlanned\x12!\n" +
 	"\x04plan\x18\x01 \x01(\v2\r.weft.mr.PlanR\x04plan\x12\x12\n" +
-	"\x04uber\x18\x02 \x01(\bR\x04uber\"\xee\x01\n" +
+	"\x04uber\x18\x02 \x01(\bR\x04uber\"\x8d\x02\n" +
 	"\x0eAttemptStarted\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12%\n" +
 	"\x04type\x18\x02 \x01(\x0e2\x11.weft.mr.TaskTypeR\x04type\x12\x12\n" +
@@ -1430,7 +1517,9 @@ const file_mrpb_journal_proto_rawDesc = "" +
 	"\anode_id\x18\x05 \x01(\tR\x06nodeId\x12!\n" +
 	"\fcontainer_id\x18\x06 \x01(\tR\vcontainerId\x12\x1b\n" +
 	"\tmemory_mb\x18\a \x01(\x03R\bmemoryMb\x12 \n" +
-	"\vspeculative\x18\b \x01(\bR\vspeculative\"\x96\x01\n" +
+	"\vspeculative\x18\b \x01(\bR\vspeculative\x12\x1d\n" +
+	"\n" +
+	"data_local\x18\t \x01(\bR\tdataLocal\"\x96\x01\n" +
 	"\fAttemptEnded\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x122\n" +
 	"\x05state\x18\x02 \x01(\x0e2\x1c.weft.mr.AttemptReport.StateR\x05state\x12'\n" +
@@ -1466,7 +1555,7 @@ const file_mrpb_journal_proto_rawDesc = "" +
 	"\x05notes\x18\v \x03(\tR\x05notes\x12 \n" +
 	"\vdiagnostics\x18\f \x01(\tR\vdiagnostics\x120\n" +
 	"\arunning\x18\r \x03(\v2\x16.weft.mr.AttemptReportR\arunning\x12?\n" +
-	"\x0frecent_failures\x18\x0e \x03(\v2\x16.weft.mr.AttemptReportR\x0erecentFailures\"\xe2\x01\n" +
+	"\x0frecent_failures\x18\x0e \x03(\v2\x16.weft.mr.AttemptReportR\x0erecentFailures\"\x92\x02\n" +
 	"\n" +
 	"TaskCounts\x12\x14\n" +
 	"\x05total\x18\x01 \x01(\x05R\x05total\x12\x18\n" +
@@ -1475,7 +1564,12 @@ const file_mrpb_journal_proto_rawDesc = "" +
 	"\tsucceeded\x18\x04 \x01(\x05R\tsucceeded\x12'\n" +
 	"\x0ffailed_attempts\x18\x05 \x01(\x05R\x0efailedAttempts\x12'\n" +
 	"\x0fkilled_attempts\x18\x06 \x01(\x05R\x0ekilledAttempts\x12\x1a\n" +
-	"\bprogress\x18\a \x01(\x01R\bprogress\"\xf6\x02\n" +
+	"\bprogress\x18\a \x01(\x01R\bprogress\x12.\n" +
+	"\x06phases\x18\b \x03(\v2\x16.weft.mr.PhaseProgressR\x06phases\"Y\n" +
+	"\rPhaseProgress\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
+	"\bprogress\x18\x02 \x01(\x01R\bprogress\x12\x18\n" +
+	"\arunning\x18\x03 \x01(\x05R\arunning\"\xf6\x02\n" +
 	"\n" +
 	"TaskReport\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
@@ -1494,7 +1588,7 @@ const file_mrpb_journal_proto_rawDesc = "" +
 	"\n" +
 	"\x06FAILED\x10\x03\x12\n" +
 	"\n" +
-	"\x06KILLED\x10\x04\"\xb1\x05\n" +
+	"\x06KILLED\x10\x04\"\xe3\x05\n" +
 	"\rAttemptReport\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12%\n" +
 	"\x04type\x18\x02 \x01(\x0e2\x11.weft.mr.TaskTypeR\x04type\x12\x12\n" +
@@ -1514,7 +1608,9 @@ const file_mrpb_journal_proto_rawDesc = "" +
 	"\x06status\x18\x0f \x01(\tR\x06status\x12*\n" +
 	"\afailure\x18\x10 \x01(\v2\x10.weft.mr.FailureR\afailure\x12,\n" +
 	"\bcounters\x18\x11 \x03(\v2\x10.weft.mr.CounterR\bcounters\x12\x16\n" +
-	"\x06digest\x18\x12 \x01(\x06R\x06digest\"e\n" +
+	"\x06digest\x18\x12 \x01(\x06R\x06digest\x120\n" +
+	"\n" +
+	"heavy_keys\x18\x1e \x03(\v2\x11.weft.mr.HeavyKeyR\theavyKeys\"e\n" +
 	"\x05State\x12\v\n" +
 	"\aRUNNING\x10\x00\x12\r\n" +
 	"\tSUCCEEDED\x10\x01\x12\n" +
@@ -1539,7 +1635,7 @@ func file_mrpb_journal_proto_rawDescGZIP() []byte {
 }
 
 var file_mrpb_journal_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_mrpb_journal_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_mrpb_journal_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_mrpb_journal_proto_goTypes = []any{
 	(TaskReport_State)(0),    // 0: weft.mr.TaskReport.State
 	(AttemptReport_State)(0), // 1: weft.mr.AttemptReport.State
@@ -1553,15 +1649,17 @@ var file_mrpb_journal_proto_goTypes = []any{
 	(*CommitList)(nil),       // 9: weft.mr.CommitList
 	(*Status)(nil),           // 10: weft.mr.Status
 	(*TaskCounts)(nil),       // 11: weft.mr.TaskCounts
-	(*TaskReport)(nil),       // 12: weft.mr.TaskReport
-	(*AttemptReport)(nil),    // 13: weft.mr.AttemptReport
-	(*Plan)(nil),             // 14: weft.mr.Plan
-	(TaskType)(0),            // 15: weft.mr.TaskType
-	(*Result)(nil),           // 16: weft.mr.Result
-	(*StagedFile)(nil),       // 17: weft.mr.StagedFile
-	(*Counter)(nil),          // 18: weft.mr.Counter
-	(*Split)(nil),            // 19: weft.mr.Split
-	(*Failure)(nil),          // 20: weft.mr.Failure
+	(*PhaseProgress)(nil),    // 12: weft.mr.PhaseProgress
+	(*TaskReport)(nil),       // 13: weft.mr.TaskReport
+	(*AttemptReport)(nil),    // 14: weft.mr.AttemptReport
+	(*Plan)(nil),             // 15: weft.mr.Plan
+	(TaskType)(0),            // 16: weft.mr.TaskType
+	(*Result)(nil),           // 17: weft.mr.Result
+	(*StagedFile)(nil),       // 18: weft.mr.StagedFile
+	(*Counter)(nil),          // 19: weft.mr.Counter
+	(*Split)(nil),            // 20: weft.mr.Split
+	(*Failure)(nil),          // 21: weft.mr.Failure
+	(*HeavyKey)(nil),         // 22: weft.mr.HeavyKey
 }
 var file_mrpb_journal_proto_depIdxs = []int32{
 	3,  // 0: weft.mr.Batch.inherited:type_name -> weft.mr.Inheritance
@@ -1570,31 +1668,33 @@ var file_mrpb_journal_proto_depIdxs = []int32{
 	6,  // 3: weft.mr.Record.attempt_started:type_name -> weft.mr.AttemptStarted
 	7,  // 4: weft.mr.Record.attempt_ended:type_name -> weft.mr.AttemptEnded
 	8,  // 5: weft.mr.Record.attempt_revoked:type_name -> weft.mr.AttemptRevoked
-	14, // 6: weft.mr.StepPlanned.plan:type_name -> weft.mr.Plan
-	15, // 7: weft.mr.AttemptStarted.type:type_name -> weft.mr.TaskType
+	15, // 6: weft.mr.StepPlanned.plan:type_name -> weft.mr.Plan
+	16, // 7: weft.mr.AttemptStarted.type:type_name -> weft.mr.TaskType
 	1,  // 8: weft.mr.AttemptEnded.state:type_name -> weft.mr.AttemptReport.State
-	16, // 9: weft.mr.AttemptEnded.result:type_name -> weft.mr.Result
-	15, // 10: weft.mr.AttemptRevoked.type:type_name -> weft.mr.TaskType
-	17, // 11: weft.mr.CommitList.files:type_name -> weft.mr.StagedFile
-	17, // 12: weft.mr.CommitList.success:type_name -> weft.mr.StagedFile
+	17, // 9: weft.mr.AttemptEnded.result:type_name -> weft.mr.Result
+	16, // 10: weft.mr.AttemptRevoked.type:type_name -> weft.mr.TaskType
+	18, // 11: weft.mr.CommitList.files:type_name -> weft.mr.StagedFile
+	18, // 12: weft.mr.CommitList.success:type_name -> weft.mr.StagedFile
 	11, // 13: weft.mr.Status.maps:type_name -> weft.mr.TaskCounts
 	11, // 14: weft.mr.Status.reduces:type_name -> weft.mr.TaskCounts
-	18, // 15: weft.mr.Status.counters:type_name -> weft.mr.Counter
-	13, // 16: weft.mr.Status.running:type_name -> weft.mr.AttemptReport
-	13, // 17: weft.mr.Status.recent_failures:type_name -> weft.mr.AttemptReport
-	15, // 18: weft.mr.TaskReport.type:type_name -> weft.mr.TaskType
-	0,  // 19: weft.mr.TaskReport.state:type_name -> weft.mr.TaskReport.State
-	19, // 20: weft.mr.TaskReport.split:type_name -> weft.mr.Split
-	13, // 21: weft.mr.TaskReport.attempts:type_name -> weft.mr.AttemptReport
-	15, // 22: weft.mr.AttemptReport.type:type_name -> weft.mr.TaskType
-	1,  // 23: weft.mr.AttemptReport.state:type_name -> weft.mr.AttemptReport.State
-	20, // 24: weft.mr.AttemptReport.failure:type_name -> weft.mr.Failure
-	18, // 25: weft.mr.AttemptReport.counters:type_name -> weft.mr.Counter
-	26, // [26:26] is the sub-list for method output_type
-	26, // [26:26] is the sub-list for method input_type
-	26, // [26:26] is the sub-list for extension type_name
-	26, // [26:26] is the sub-list for extension extendee
-	0,  // [0:26] is the sub-list for field type_name
+	19, // 15: weft.mr.Status.counters:type_name -> weft.mr.Counter
+	14, // 16: weft.mr.Status.running:type_name -> weft.mr.AttemptReport
+	14, // 17: weft.mr.Status.recent_failures:type_name -> weft.mr.AttemptReport
+	12, // 18: weft.mr.TaskCounts.phases:type_name -> weft.mr.PhaseProgress
+	16, // 19: weft.mr.TaskReport.type:type_name -> weft.mr.TaskType
+	0,  // 20: weft.mr.TaskReport.state:type_name -> weft.mr.TaskReport.State
+	20, // 21: weft.mr.TaskReport.split:type_name -> weft.mr.Split
+	14, // 22: weft.mr.TaskReport.attempts:type_name -> weft.mr.AttemptReport
+	16, // 23: weft.mr.AttemptReport.type:type_name -> weft.mr.TaskType
+	1,  // 24: weft.mr.AttemptReport.state:type_name -> weft.mr.AttemptReport.State
+	21, // 25: weft.mr.AttemptReport.failure:type_name -> weft.mr.Failure
+	19, // 26: weft.mr.AttemptReport.counters:type_name -> weft.mr.Counter
+	22, // 27: weft.mr.AttemptReport.heavy_keys:type_name -> weft.mr.HeavyKey
+	28, // [28:28] is the sub-list for method output_type
+	28, // [28:28] is the sub-list for method input_type
+	28, // [28:28] is the sub-list for extension type_name
+	28, // [28:28] is the sub-list for extension extendee
+	0,  // [0:28] is the sub-list for field type_name
 }
 
 func init() { file_mrpb_journal_proto_init() }
@@ -1621,7 +1721,7 @@ func file_mrpb_journal_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_mrpb_journal_proto_rawDesc), len(file_mrpb_journal_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   12,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -17,6 +17,7 @@ type Finalizer struct{ Store *store.Store }
 
 // Finalize publishes all of a job's output or leaves none of it.
 func (f Finalizer) Finalize(ctx context.Context, app rm.Application) error {
+	ctx = withAccessOf(ctx, app.Application, app.Secrets)
 	stored := files{f.Store, app.Application}
 	history, unreadable := stored.history(ctx)
 	switch {
@@ -35,6 +36,7 @@ func (f Finalizer) Finalize(ctx context.Context, app rm.Application) error {
 		if err != nil {
 			return err
 		}
+		_ = stored.putPreview(ctx) // asking for it says that it is missing
 	}
 	if unreadable == nil {
 		// The outcome must not hang on a summary. Without one, readers replay the journal.
@@ -45,7 +47,11 @@ func (f Finalizer) Finalize(ctx context.Context, app rm.Application) error {
 
 // abort keeps a failed pipeline's intermediate data, for a job that resumes it.
 func (f Finalizer) abort(ctx context.Context, app *platformpb.Application) error {
-	if err := commit.Abort(ctx, outputOf(app), appID(app).Job()); err != nil || app.Outcome == platformpb.Outcome_FAILED {
+	err := commit.Abort(ctx, outputOf(app), appID(app).Job())
+	if storage.IsPermanent(err) {
+		err = fmt.Errorf("%w: %w", rm.ErrPermanent, err)
+	}
+	if err != nil || app.Outcome == platformpb.Outcome_FAILED {
 		return err
 	}
 	return f.removeScratch(ctx, app)
@@ -55,13 +61,16 @@ func (f Finalizer) abort(ctx context.Context, app *platformpb.Application) error
 // cut-off node staged after the job had ended.
 func (f Finalizer) Expire(ctx context.Context, app *platformpb.Application) error {
 	if output := outputOf(app); output != "" && app.Outcome != platformpb.Outcome_UNDECIDED {
-		// The directory is its user's again, who may have made it read-only.
-		_ = commit.Abort(ctx, output, appID(app).Job())
+		// The directory is its user's again, who may have made it read-only,
+		// and the job's secrets are gone.
+		_ = commit.Abort(withAccessOf(ctx, app, nil), output, appID(app).Job())
 	}
 	return f.removeScratch(ctx, app)
 }
 
+// removeScratch acts for the cluster, whose directory it is, long after the job's secrets have gone.
 func (f Finalizer) removeScratch(ctx context.Context, app *platformpb.Application) error {
+	ctx = storage.WithAccess(ctx, f.Store.Access())
 	dir := storage.Join(scratchRoot(f.Store), appID(app).Job())
 	fsys, err := storage.For(ctx, dir)
 	if err != nil {

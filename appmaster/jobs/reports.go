@@ -97,7 +97,7 @@ func (s *Service) Output(ctx context.Context, id string, lines int) (*api.Output
 	if state := stateOf(app.Application); state != api.Succeeded {
 		return nil, api.CodeConflict.Errorf("%s has no output, since its state is %s", id, state)
 	}
-	output, err := report.Output(ctx, outputOf(app.Application), lines)
+	output, err := files{s.store, app.Application}.preview(ctx, lines)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, api.CodeNotFound.Errorf("the output of %s is no longer in %s", id, outputOf(app.Application))
 	}

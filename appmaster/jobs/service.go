@@ -59,7 +59,7 @@ type Service struct {
 
 // New checks the configuration and returns a Service.
 func New(ctx context.Context, config Config) (*Service, error) {
-	if err := config.SiteConf.Check(); err != nil {
+	if err := errors.Join(config.SiteConf.Check(), checkNoCredentials(config.SiteConf)); err != nil {
 		return nil, fmt.Errorf("the site's settings: %w", err)
 	}
 	paths, err := newPathRules(config)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/api/platformpb"
 	"github.com/weftmr/weft/mrruntime/settings"
 	"github.com/weftmr/weft/rm"
@@ -97,10 +98,10 @@ func largest(nodes []size) size {
 	})
 }
 
-// capacities leaves out the nodes that will take no more work.
-func capacities(nodes []rm.Node) (sizes []size) {
+// capacities leaves out the nodes that will take no more work, or lack the labels.
+func capacities(nodes []rm.Node, labels string) (sizes []size) {
 	for _, node := range nodes {
-		if node.State != rm.NodeLost && node.State != rm.NodeDraining && node.Capacity.GetMemoryMb() > 0 {
+		if node.State != rm.NodeLost && node.State != rm.NodeDraining && node.Capacity.GetMemoryMb() > 0 && api.Selector(labels).Matches(node.Labels) {
 			sizes = append(sizes, size{node.Capacity.MemoryMb, node.Capacity.Millicores})
 		}
 	}

@@ -14,12 +14,11 @@ import (
 	"github.com/weftmr/weft/api/mrpb"
 	"github.com/weftmr/weft/api/platformpb"
 	"github.com/weftmr/weft/appmaster/jobspec"
+	"github.com/weftmr/weft/internal/storage"
 	"github.com/weftmr/weft/internal/store"
 	"github.com/weftmr/weft/mrruntime/settings"
 	"github.com/weftmr/weft/rm"
 )
-
-const defaultQueue = "default"
 
 // Submit starts a job, or attaches to the one that the key names. A refused
 // submission creates no job and touches no output.
@@ -69,10 +68,14 @@ func (s *Service) submitted(ctx context.Context, app rm.Application, found bool,
 
 // prepare checks a submission, and fills in its application.
 func (s *Service) prepare(ctx context.Context, app *platformpb.ApplicationSpec, submission *api.Submission) error {
-	if err := cmp.Or(s.rm.CheckSubmit(ctx, submission.Queue), s.checkProgram(submission)); err != nil {
+	app.Queue = cmp.Or(submission.Queue, settings.Queue.Get(settings.Merge(s.siteConf, settings.Conf(submission.Conf).Respelled())))
+	if err := cmp.Or(s.rm.CheckSubmit(ctx, app.Queue), s.rm.QueueTree().CheckLeaf(app.Queue), s.checkProgram(submission)); err != nil {
 		return err
 	}
-	var err error
+	access, err := s.settleAccess(app.User, submission)
+	if err != nil {
+		return err
+	}
 	if app.Secrets, err = s.rm.Seal(submission.Secrets); err != nil {
 		return err
 	}
@@ -86,7 +89,7 @@ func (s *Service) prepare(ctx context.Context, app *platformpb.ApplicationSpec, 
 	if err := s.checkArtifacts(ctx, spec); err != nil {
 		return err
 	}
-	data, err := s.resolveData(ctx, spec, submission.Resume)
+	data, err := s.resolveData(storage.WithAccess(ctx, access), spec, submission.Resume)
 	if err != nil {
 		return err
 	}
@@ -95,7 +98,7 @@ func (s *Service) prepare(ctx context.Context, app *platformpb.ApplicationSpec, 
 	}
 	sha, err := putSpec(ctx, s.store, spec)
 	app.Claims = data.claims
-	app.Master = &platformpb.LaunchSpec{Command: []string{"weft", "appmaster"}, Artifacts: jobspec.Artifacts(spec, sha)}
+	app.Master = &platformpb.LaunchSpec{Command: []string{"weft", "appmaster"}, Env: storage.AccessVariables(spec.Env), Artifacts: jobspec.Artifacts(spec, sha)}
 	return err
 }
 
@@ -126,9 +129,6 @@ func (s *Service) checkBuiltin(spec *mrpb.JobSpec) error {
 
 func setOptions(app *platformpb.ApplicationSpec, submission *api.Submission) error {
 	app.Name = cmp.Or(submission.Name, submission.Job)
-	if app.Queue = cmp.Or(submission.Queue, defaultQueue); app.Queue != defaultQueue {
-		return fmt.Errorf("there is no queue %.100q; there is only %q", app.Queue, defaultQueue)
-	}
 	timeout, err := time.ParseDuration(cmp.Or(submission.Timeout, "0"))
 	if err != nil || timeout < 0 {
 		return fmt.Errorf(`timeout is %.100q, but it must be a duration such as "90s" or "2h"`, submission.Timeout)
@@ -168,23 +168,29 @@ func (s *Service) setSizes(ctx context.Context, app *platformpb.ApplicationSpec,
 		return err
 	}
 	chosen := settings.Merge(s.siteConf, spec.Conf)
-	spec.SiteConf = settings.Merge(defaultSizes(capacities(nodes), chosen), s.siteConf)
+	app.Priority, app.Labels = int32(settings.Priority.Get(chosen)), settings.NodeLabels.Get(chosen)
+	spec.SiteConf = settings.Merge(defaultSizes(capacities(nodes, app.Labels), chosen), s.siteConf)
 	conf := settings.Merge(spec.SiteConf, spec.Conf)
 	app.MaxAttempts = int32(settings.MasterMaxAttempts.Get(conf))
 
 	task := taskSize(conf).proto()
+	task.Named = conf.TaskResources()
 	layouts := []layout{{false, masterSize(conf).proto(), task}}
 	// A job without input makes its own data, of a size that nobody knows yet.
-	if len(spec.Inputs) > 0 && spec.Resume == nil && isTiny(conf, inputBytes) {
-		// An uber job may want a second container after a failure, but can do without.
-		uber := uberSize(conf, chosen).proto()
-		layouts = slices.Insert(layouts, 0, layout{true, uber, task}, layout{true, uber, nil})
+	// Countable resources are too scarce for an AppMaster to hold.
+	if len(spec.Inputs) > 0 && spec.Resume == nil && isTiny(conf, inputBytes) && len(task.Named) == 0 {
+		// An uber job keeps no room for a second container. If it does come to
+		// need one, the scheduler admits no more AppMasters until that fits.
+		layouts = slices.Insert(layouts, 0, layout{true, uberSize(conf, chosen).proto(), nil})
 	}
 	for _, layout := range layouts {
-		if err = s.rm.CheckFit(ctx, layout.master, layout.task); !errors.Is(err, rm.ErrTooLarge) {
-			spec.Uber, app.MasterResources, app.LargestContainer = layout.uber, layout.master, layout.task
+		spec.Uber, app.MasterResources, app.LargestContainer = layout.uber, layout.master, layout.task
+		if err = s.rm.CheckFit(ctx, app); !errors.Is(err, rm.ErrTooLarge) {
 			return err
 		}
+	}
+	if app.Labels != "" || len(task.Named) > 0 {
+		return api.CodeNeverFits.Errorf("%v; `weft node list` shows what the nodes have", err)
 	}
 	return api.CodeNeverFits.Errorf("%v; sizes are set by mapreduce.{map,reduce}.{memory.mb,cpu.vcores} and yarn.app.mapreduce.am.resource.{mb,cpu-vcores}", err)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/api/mrpb"
+	"github.com/weftmr/weft/mrruntime/counters"
 )
 
 const (
@@ -69,6 +70,9 @@ type attempt struct {
 	digest  uint64
 	files   []*mrpb.StagedFile
 	nodeURL string
+
+	heavyKeys    []*mrpb.HeavyKey
+	garbageBytes int64
 }
 
 // NewHistory returns the history of a job that has done nothing.
@@ -112,7 +116,14 @@ func (h *History) Apply(records ...*mrpb.Record) {
 // Progress notes how far a running attempt is, which is not journaled.
 func (h *History) Progress(id string, progress *mrpb.Progress) {
 	if a := h.running[id]; a != nil {
-		a.progress = progress
+		a.progress, a.heavyKeys = progress, progress.GetHeavyKeys()
+	}
+}
+
+// Observe takes the progress of running attempts from their AppMaster's status.
+func (h *History) Observe(live *mrpb.Status) {
+	for _, a := range live.GetRunning() {
+		h.Progress(a.Id, &mrpb.Progress{Phase: a.Phase, Fraction: a.Progress, Status: a.Status, Counters: a.Counters, HeavyKeys: a.HeavyKeys})
 	}
 }
 
@@ -153,6 +164,9 @@ func (h *History) start(at int64, started *mrpb.AttemptStarted) {
 	t.attempts = append(t.attempts, a)
 	h.attempts[a.Id], h.running[a.Id] = a, a
 	h.totals.increase(jobCounters[a.Type].launched, 1)
+	if started.DataLocal {
+		h.totals.increase(counters.DataLocalMaps, 1)
+	}
 }
 
 func (h *History) end(at int64, ended *mrpb.AttemptEnded) {
@@ -160,6 +174,7 @@ func (h *History) end(at int64, ended *mrpb.AttemptEnded) {
 	delete(h.running, a.Id)
 	a.state, a.finishedMS, a.progress, a.nodeURL = ended.State, at, nil, ended.NodeUrl
 	a.failure, a.digest, a.files = result.GetFailure(), result.GetDigest(), result.GetFiles()
+	a.heavyKeys, a.garbageBytes = result.GetHeavyKeys(), result.GetGarbageBytes()
 	a.counts = h.totals.pack(result.GetCounters())
 
 	p, names := &h.current().phases[a.Type], jobCounters[a.Type]

@@ -2,8 +2,11 @@ package journal
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/weftmr/weft/api"
@@ -37,6 +40,29 @@ func Load(ctx context.Context, files Reader, job api.AppID) (*History, error) {
 	}
 	return h, nil
 }
+
+// CatchUp applies what the AppMaster that Load read has written since. It finds
+// nothing of a later AppMaster's. After an error the History must be dropped.
+func (h *History) CatchUp(ctx context.Context, files Reader) error {
+	if len(h.replayed) == 0 {
+		return nil
+	}
+	last := h.replayed[len(h.replayed)-1]
+	own := series{files: files, master: last.Master, read: last.Segments, limit: math.MaxInt32}
+	for {
+		batch, err := own.next(ctx)
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		h.Apply(batch.Records...)
+		last.Segments = own.read
+	}
+}
+
+// Master is the attempt of the last AppMaster in the History, or zero.
+func (h *History) Master() int32 { return h.master }
 
 // countSegments returns one more than the last index of each AppMaster.
 func countSegments(ctx context.Context, files Reader) (map[int32]int32, error) {

@@ -8,10 +8,13 @@ import (
 
 	"github.com/weftmr/weft/api/mrpb"
 	"github.com/weftmr/weft/mrruntime/counters"
+	"github.com/weftmr/weft/mrruntime/program"
 )
 
 // maxRunningShown keeps a Status small enough to send often.
 const maxRunningShown = 256
+
+var inputCounters = []counters.Key{counters.MapInputRecords, counters.ReduceInputRecords, counters.ReduceShuffleBytes}
 
 // Status sums up the job, in time proportional to its running attempts.
 func (h *History) Status() *mrpb.Status {
@@ -55,7 +58,13 @@ func (h *History) Status() *mrpb.Status {
 	status.Progress = (float64(s.plan.Step) + stepProgress) / float64(max(len(s.plan.StepNames), 1))
 
 	for _, a := range running[:min(len(running), maxRunningShown)] {
-		status.Running = append(status.Running, a.brief())
+		report := a.brief()
+		for _, counter := range a.progress.GetCounters() {
+			if slices.Contains(inputCounters, counters.Key{Group: counter.Group, Name: counter.Name}) {
+				report.Counters = append(report.Counters, counter)
+			}
+		}
+		status.Running = append(status.Running, report)
 	}
 	for _, a := range h.recentFailures {
 		status.RecentFailures = append(status.RecentFailures, a.brief())
@@ -82,6 +91,20 @@ func (s *step) counts(kind mrpb.TaskType, leaders []*attempt) *mrpb.TaskCounts {
 	} else if s.finished || kind == mrpb.TaskType_MAP {
 		counts.Progress = 1
 	}
+	for _, phase := range program.Phases(kind, s.plan.Reducers) {
+		shown := &mrpb.PhaseProgress{Name: phase.Name, Progress: counts.Progress}
+		done := float64(p.succeeded)
+		for _, a := range leaders {
+			done += phase.Done(a.fraction())
+			if a.progress.GetPhase() == phase.Name {
+				shown.Running++
+			}
+		}
+		if counts.Total > 0 {
+			shown.Progress = done / float64(counts.Total)
+		}
+		counts.Phases = append(counts.Phases, shown)
+	}
 	return counts
 }
 
@@ -97,17 +120,29 @@ func (h *History) Plans() []*mrpb.Plan {
 // Tasks reports on a step's tasks of one type, in order.
 func (h *History) Tasks(stepIndex int32, kind mrpb.TaskType) iter.Seq[*mrpb.TaskReport] {
 	return func(yield func(*mrpb.TaskReport) bool) {
-		at := slices.IndexFunc(h.steps, func(s *step) bool { return s.plan.Step == stepIndex })
-		if at < 0 {
+		s := h.step(stepIndex)
+		if s == nil {
 			return
 		}
-		s := h.steps[at]
 		for index := range s.phases[kind].tasks {
 			if !yield(h.taskReport(s, kind, int32(index))) {
 				return
 			}
 		}
 	}
+}
+
+// Task reports on one task, which must be in a plan.
+func (h *History) Task(stepIndex int32, kind mrpb.TaskType, index int32) *mrpb.TaskReport {
+	return h.taskReport(h.step(stepIndex), kind, index)
+}
+
+// step searches, because a resumed job's steps do not start at 0.
+func (h *History) step(index int32) *step {
+	if at := slices.IndexFunc(h.steps, func(s *step) bool { return s.plan.Step == index }); at >= 0 {
+		return h.steps[at]
+	}
+	return nil
 }
 
 func (h *History) taskReport(s *step, kind mrpb.TaskType, index int32) *mrpb.TaskReport {
@@ -159,6 +194,6 @@ func (a *attempt) brief() *mrpb.AttemptReport {
 		MemoryMb: a.MemoryMb, Speculative: a.Speculative,
 		StartedUnixMs: a.startedMS, FinishedUnixMs: a.finishedMS,
 		Progress: a.fraction(), Phase: a.progress.GetPhase(), Status: a.progress.GetStatus(),
-		Failure: a.failure, Digest: a.digest,
+		Failure: a.failure, Digest: a.digest, HeavyKeys: a.heavyKeys,
 	}
 }

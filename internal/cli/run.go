@@ -180,6 +180,9 @@ func (r *run) onEmbeddedCluster() error {
 	if err != nil {
 		return err
 	}
+	if err := onebox.LendAccess(r.interrupted, &r.request); err != nil {
+		return err
+	}
 	submission, err := r.request.Submission()
 	if err != nil {
 		return err

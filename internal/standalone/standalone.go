@@ -21,6 +21,7 @@ import (
 	"github.com/weftmr/weft/internal/console"
 	"github.com/weftmr/weft/internal/interrupt"
 	"github.com/weftmr/weft/internal/jobflags"
+	"github.com/weftmr/weft/internal/storage"
 	"github.com/weftmr/weft/mrruntime/input"
 	"github.com/weftmr/weft/mrruntime/local"
 	"github.com/weftmr/weft/mrruntime/program"
@@ -54,14 +55,13 @@ func Main(code program.Program) int {
 }
 
 func run(ctx context.Context, code program.Program, request client.Request, out *console.Console) error {
-	spec, files, err := admit(ctx, request)
+	spec, files, err := admit(request)
 	if err != nil {
 		return err
 	}
-	for name, value := range spec.Env {
-		if err := os.Setenv(name, value); err != nil {
-			return err
-		}
+	ctx = storage.WithAccess(ctx, storage.OwnAccess())
+	if _, err := input.List(ctx, jobspec.InputPaths(spec), spec.Conf); err != nil {
+		return err
 	}
 	if request.Timeout > 0 {
 		var cancel context.CancelFunc
@@ -107,10 +107,13 @@ func run(ctx context.Context, code program.Program, request client.Request, out 
 	return out.Result(job, output)
 }
 
-// admit refuses what a cluster would refuse at submission.
-func admit(ctx context.Context, request client.Request) (*mrpb.JobSpec, []local.File, error) {
+// admit refuses what a cluster would refuse at submission, and sets the job's variables.
+func admit(request client.Request) (*mrpb.JobSpec, []local.File, error) {
 	submission, err := request.Submission()
 	if err != nil {
+		return nil, nil, err
+	}
+	if err := jobspec.SeparateCredentials(submission); err != nil {
 		return nil, nil, err
 	}
 	var files []local.File
@@ -127,6 +130,10 @@ func admit(ctx context.Context, request client.Request) (*mrpb.JobSpec, []local.
 	if err != nil {
 		return nil, nil, err
 	}
-	_, err = input.List(ctx, jobspec.InputPaths(spec), spec.Conf)
+	for _, variables := range []map[string]string{submission.Secrets, spec.Env} {
+		for name, value := range variables {
+			err = errors.Join(err, os.Setenv(name, value))
+		}
+	}
 	return spec, files, err
 }

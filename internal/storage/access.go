@@ -52,7 +52,9 @@ func JobAccess(layers ...map[string]string) *Access {
 }
 
 // ContainerAccess is JobAccess in a process that was launched with its job's variables.
-func ContainerAccess() *Access { return JobAccess(environment()) }
+func ContainerAccess(overrides ...map[string]string) *Access {
+	return JobAccess(append([]map[string]string{environment()}, overrides...)...)
+}
 
 // OwnAccess is that of the user or daemon who started this process. It comes
 // from the overrides, the environment, Hadoop's files and AWS's, in that order.
@@ -102,6 +104,17 @@ func (a *Access) Location() map[string]string {
 		}
 	}
 	return location
+}
+
+// AccessVariables picks out those that an Access reads, other than secrets.
+func AccessVariables(variables map[string]string) map[string]string {
+	picked := JobAccess(variables).Location()
+	for _, name := range []string{AnonymousVariable, HDFSUserVariable} {
+		if value := variables[name]; value != "" {
+			picked[name] = value
+		}
+	}
+	return picked
 }
 
 // Lend returns variables with which a JobAccess reaches these paths as a does.

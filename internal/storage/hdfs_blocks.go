@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -14,7 +15,7 @@ import (
 
 const locateTimeout = 5 * time.Second
 
-// Block is a stretch of a file, and the machines that hold it.
+// Block is a stretch of a file, and the names and addresses of the machines that hold it.
 type Block struct {
 	Start, Length int64
 	Hosts         []string
@@ -74,7 +75,7 @@ func (h *hdfsFS) blocks(ctx context.Context, base, path string) ([]Block, error)
 			LocatedBlocks []struct {
 				StartOffset int64
 				Block       struct{ NumBytes int64 }
-				Locations   []struct{ HostName string }
+				Locations   []struct{ HostName, IPAddr string }
 			}
 		}
 	}
@@ -85,8 +86,10 @@ func (h *hdfsFS) blocks(ctx context.Context, base, path string) ([]Block, error)
 	for _, located := range answer.LocatedBlocks.LocatedBlocks {
 		block := Block{Start: located.StartOffset, Length: located.Block.NumBytes}
 		for _, location := range located.Locations {
-			block.Hosts = append(block.Hosts, location.HostName)
+			block.Hosts = append(block.Hosts, location.HostName, location.IPAddr)
 		}
+		slices.Sort(block.Hosts)
+		block.Hosts = slices.Compact(block.Hosts)
 		blocks = append(blocks, block)
 	}
 	return blocks, nil

@@ -40,6 +40,7 @@ var (
 // Derived from the job's attempts.
 var (
 	LaunchedMaps    = Key{JobGroup, "TOTAL_LAUNCHED_MAPS"}
+	DataLocalMaps   = Key{JobGroup, "DATA_LOCAL_MAPS"}
 	LaunchedReduces = Key{JobGroup, "TOTAL_LAUNCHED_REDUCES"}
 	FailedMaps      = Key{JobGroup, "NUM_FAILED_MAPS"}
 	FailedReduces   = Key{JobGroup, "NUM_FAILED_REDUCES"}

@@ -64,7 +64,7 @@ func (s *step[K, V]) compileKeys() (keys task.Keys, err error) {
 	if s.totalOrder && s.partition != nil {
 		return keys, errors.New("it has both TotalOrder and Partition")
 	}
-	keys = task.Keys{Hash: s.keys.Hash(), TotalOrder: s.totalOrder, CustomPartitioner: s.partition != nil}
+	keys = task.Keys{Hash: s.keys.Hash(), Text: s.keyText, TotalOrder: s.totalOrder, CustomPartitioner: s.partition != nil}
 	if s.compare != nil {
 		keys.NewCompare = onDecoded(s.keys, s.compare)
 	} else if s.compareBytes != nil {
@@ -81,6 +81,15 @@ func (s *step[K, V]) compileKeys() (keys task.Keys, err error) {
 		keys.NewPrefix = func() func([]byte) []byte { return new(prefix).Of }
 	}
 	return keys, nil
+}
+
+// keyText leaves a key that cannot be decoded for the reducer to report.
+func (s *step[K, V]) keyText(encoded []byte) string {
+	var key any = s.keys.NewCoder(func(error) {}).Decode(encoded)
+	if raw, ok := key.([]byte); ok {
+		return string(raw)
+	}
+	return fmt.Sprint(key)
 }
 
 // onDecoded turns a function of two keys into one of their encodings.

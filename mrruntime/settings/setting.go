@@ -78,7 +78,7 @@ func (c Conf) Check() error {
 			}
 		}
 	}
-	return errors.Join(problems...)
+	return errors.Join(append(problems, c.checkResources()...)...)
 }
 
 // Warnings names the unknown keys that look like slips for known ones. Other
@@ -94,7 +94,7 @@ func (c Conf) Warnings() []string {
 			return levenshtein.ComputeDistance(strings.ToLower(key), row.Key)
 		}
 		nearest := slices.MinFunc(table, func(a, b Row) int { return distance(a) - distance(b) })
-		if nearest.Key != key && distance(nearest) <= slip {
+		if _, isResource := resourceName(key); !isResource && nearest.Key != key && distance(nearest) <= slip {
 			warnings = append(warnings, fmt.Sprintf("%s is not a setting; did you mean %s?", key, nearest.Key))
 		}
 	}

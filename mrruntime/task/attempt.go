@@ -36,6 +36,7 @@ type Attempt struct {
 	onCheckpoint func() bool
 	tallies      []*Tally
 	progress     progress
+	heap         heapPeaks
 
 	// source is the range being mapped. It stays set after a failure, to locate it.
 	source     *format.Source

@@ -2,6 +2,7 @@ package task
 
 import (
 	"bytes"
+	"math"
 
 	"github.com/weftmr/weft/mrruntime/sorter"
 )
@@ -18,6 +19,9 @@ type Groups struct {
 	attempt *Attempt
 	first   []byte
 	at      place
+	// before counts the records before this group's first.
+	before int64
+	heavy  heavyGroups
 }
 
 // place is where the Merger stands.
@@ -36,7 +40,7 @@ const (
 // IdenticalKeys groups records for a combiner. Keys that merely compare equal
 // stay apart, so that the reducer still sees each of them.
 func IdenticalKeys(in *sorter.Merger) *Groups {
-	return &Groups{in: in, Count: new(Tally), Records: new(Tally)}
+	return &Groups{in: in, Count: new(Tally), Records: new(Tally), heavy: heavyGroups{floor: math.MaxInt64}}
 }
 
 // NextGroup passes over what is left of the group, and starts the next.
@@ -49,6 +53,10 @@ func (g *Groups) NextGroup() bool {
 	if g.at == atEnd {
 		return false
 	}
+	if size := g.Records.N - g.before; size > g.heavy.floor {
+		g.heavy.add(g.first, size)
+	}
+	g.before = g.Records.N
 	g.first = append(g.first[:0], g.in.Key()...)
 	g.at = onFirst
 	g.Count.N++

@@ -10,6 +10,8 @@ import (
 // Each constructor returns a function for use by one goroutine at a time.
 type Keys struct {
 	Hash func(key []byte) int32
+	// Text spells a key for people.
+	Text func(key []byte) string
 	// NewCompare is nil for byte order.
 	NewCompare func(fail func(error)) func(a, b []byte) int
 	// NewPrefix, if set, groups and hashes keys by their start.

@@ -7,30 +7,28 @@ import (
 	"github.com/weftmr/weft/mrruntime/counters"
 	"github.com/weftmr/weft/mrruntime/format"
 	"github.com/weftmr/weft/mrruntime/input"
+	"github.com/weftmr/weft/mrruntime/program"
 	"github.com/weftmr/weft/mrruntime/settings"
 	"github.com/weftmr/weft/mrruntime/shuffle"
 	"github.com/weftmr/weft/mrruntime/sorter"
 )
 
-// mapShare is the part of a map's progress that comes before its sort.
-const mapShare = 2.0 / 3
-
 func (a *Attempt) runMap(step *Step) (digest uint64, err error) {
 	if a.Spec.Reducers == 0 {
-		return 0, a.mapSplit(step.Code.MapToOutput(a), 1)
+		return 0, a.mapSplit(step.Code.MapToOutput(a), program.MappingOnly)
 	}
 	s := &Shuffle{Partition: step.Keys.partitioner(a), attempt: a, options: a.sortOptions(step)}
 	s.options.Progress = func(fraction float64) {
 		if fraction == 0 {
 			a.KeepAlive()
 		} else {
-			a.setPhase("sort", mapShare+fraction*(1-mapShare))
+			a.setPhase(program.Sorting, fraction)
 		}
 	}
-	if err := a.mapSplit(step.Code.MapToShuffle(a, s), mapShare); err != nil {
+	if err := a.mapSplit(step.Code.MapToShuffle(a, s), program.Mapping); err != nil {
 		return 0, err
 	}
-	a.setPhase("sort", mapShare)
+	a.setPhase(program.Sorting, 0)
 	return s.started().Finish(shuffle.OutputPath(a.Spec.Site.JobDir, a.Spec.Id))
 }
 
@@ -72,8 +70,8 @@ func (s *Shuffle) start() {
 	s.attempt.Defer(s.collector.Close)
 }
 
-// mapSplit maps each range in turn, while progress goes from 0 to share.
-func (a *Attempt) mapSplit(mapper Mapper, share float64) error {
+// mapSplit maps each range in turn.
+func (a *Attempt) mapSplit(mapper Mapper, phase program.Phase) error {
 	var total, done int64
 	for _, r := range a.Spec.Split.GetRanges() {
 		total += r.Length
@@ -81,7 +79,7 @@ func (a *Attempt) mapSplit(mapper Mapper, share float64) error {
 	for _, r := range a.Spec.Split.GetRanges() {
 		err := a.mapRange(mapper, r, func(read int64) bool {
 			a.notePosition()
-			a.setPhase("map", share*float64(done+min(read, r.Length))/float64(max(total, 1)))
+			a.setPhase(phase, float64(done+min(read, r.Length))/float64(max(total, 1)))
 			return true
 		})
 		if err != nil {

@@ -88,6 +88,7 @@ func (a *Attempt) plan(step *Step, request *mrpb.PlanRequest, plan *mrpb.Plan) e
 	if plan.Splits, err = a.split(listings, size, a.Conf); err != nil {
 		return err
 	}
+	input.Locate(a, plan.Splits)
 	if step.Keys.TotalOrder && plan.Reducers > 1 {
 		if plan.CutPoints, err = a.planCutPoints(step, listings); err != nil {
 			return err

@@ -54,7 +54,8 @@ func (p *Program) Run(ctx context.Context, spec *mrpb.Attempt, umbilical program
 		a.dropFiles()
 		result = &mrpb.Result{Failure: a.describe(err)}
 	}
-	result.Counters = a.Counters.Snapshot()
+	a.heap.sample()
+	result.Counters, result.HeavyKeys, result.GarbageBytes = a.Counters.Snapshot(), a.progress.heavy, a.heap.garbage()
 	return result
 }
 

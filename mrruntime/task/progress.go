@@ -22,30 +22,37 @@ type progress struct {
 	fraction float64
 	status   string
 	position *mrpb.Position
+	heavy    []*mrpb.HeavyKey
 	// alive shows work that changed nothing above.
 	alive bool
 	// wake asks for a report ahead of the next tick.
 	wake chan struct{}
 }
 
-// setPhase may be called from any goroutine.
-func (a *Attempt) setPhase(phase string, fraction float64) {
+// setPhase says how much of a phase is done. It may be called from any goroutine.
+func (a *Attempt) setPhase(phase program.Phase, fraction float64) {
 	p := &a.progress
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.phase != phase {
+	if p.phase != phase.Name {
 		select {
 		case p.wake <- struct{}{}:
 		default:
 		}
 	}
-	p.phase, p.fraction, p.alive = phase, fraction, true
+	p.phase, p.fraction, p.alive = phase.Name, phase.Overall(fraction), true
 }
 
 func (a *Attempt) notePosition() {
 	a.progress.mu.Lock()
 	defer a.progress.mu.Unlock()
 	a.progress.position = a.position()
+}
+
+func (a *Attempt) noteHeavyKeys(keys []*mrpb.HeavyKey) {
+	a.progress.mu.Lock()
+	defer a.progress.mu.Unlock()
+	a.progress.heavy = keys
 }
 
 // SetStatus may be called from any goroutine, and counts as progress.
@@ -76,6 +83,7 @@ func (a *Attempt) reportTo(umbilical program.Umbilical) (stop func()) {
 				return
 			case <-ticker.C:
 				a.due.Store(true)
+				a.heap.sample()
 			case <-a.progress.wake:
 			}
 			if report, alive := a.takeReport(); alive || !proto.Equal(report, last) {
@@ -94,5 +102,6 @@ func (a *Attempt) takeReport() (report *mrpb.Progress, alive bool) {
 	alive, p.alive = p.alive, false
 	return &mrpb.Progress{
 		Phase: p.phase, Fraction: p.fraction, Status: p.status, Position: p.position, Counters: a.Counters.Snapshot(),
+		HeavyKeys: p.heavy,
 	}, alive
 }

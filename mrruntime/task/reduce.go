@@ -7,11 +7,10 @@ import (
 	"github.com/weftmr/weft/mrruntime/shuffle"
 )
 
-// A reducer's progress is in thirds, one for each of these phases.
-var thirdsBefore = map[string]float64{"copy": 0, "merge": 1, "reduce": 2}
+// gathering holds the phases that shuffle.Gather reports, by name.
+var gathering = map[string]program.Phase{program.Copying.Name: program.Copying, program.Merging.Name: program.Merging}
 
 func (a *Attempt) runReduce(step *Step, umbilical program.Umbilical) (digest uint64, err error) {
-	advance := func(phase string, fraction float64) { a.setPhase(phase, (thirdsBefore[phase]+fraction)/3) }
 	in, err := shuffle.Gather(a, shuffle.Options{
 		Site:           a.Spec.Site,
 		Partition:      int(a.Spec.Task),
@@ -19,22 +18,24 @@ func (a *Attempt) runReduce(step *Step, umbilical program.Umbilical) (digest uin
 		Umbilical:      umbilical,
 		ParallelCopies: settings.ParallelCopies.Get(a.Conf),
 		Sort:           a.sortOptions(step),
-		Progress:       advance,
+		Progress:       func(phase string, fraction float64) { a.setPhase(gathering[phase], fraction) },
 	})
 	if err != nil {
 		return 0, err
 	}
 	defer in.Close()
 
-	groups := &Groups{in: in.Records, sameGroup: step.Keys.sameGroup(a), attempt: a}
+	groups := &Groups{in: in.Records, sameGroup: step.Keys.sameGroup(a), attempt: a, heavy: heavyGroups{floor: minHeavyRecords}}
 	groups.Count, groups.Records = a.Tally(counters.ReduceInputGroups), a.Tally(counters.ReduceInputRecords)
 	a.onCheckpoint = func() bool {
-		advance("reduce", in.Records.Fraction())
+		a.setPhase(program.Reducing, in.Records.Fraction())
+		a.noteHeavyKeys(groups.heaviest(step.Keys))
 		return true
 	}
 	a.checkpoint()
 	err = step.Code.Reduce(a, groups)
 	a.onCheckpoint = nil
+	a.noteHeavyKeys(groups.heaviest(step.Keys))
 	// Input that ended early explains whatever the reducer made of it.
 	if broken := in.Records.Err(); broken != nil {
 		err = broken

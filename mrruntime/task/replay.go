@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/weftmr/weft/api/mrpb"
+	"github.com/weftmr/weft/mrruntime/program"
 )
 
 // ReplayVariable, in the environment of a job's binary, names a file that holds
@@ -41,6 +42,6 @@ func (p *Program) replay(spec *mrpb.Attempt, w io.Writer) error {
 		if err != nil {
 			return err
 		}
-		return a.mapSplit(step.Code.MapToText(a, w), 1)
+		return a.mapSplit(step.Code.MapToText(a, w), program.MappingOnly)
 	}))
 }
