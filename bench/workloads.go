@@ -6,5 +6,6 @@ func (b *bench) workloads() []workload {
 	return slices.Concat(
 		b.peerWorkloads(),
 		b.scaleWorkloads(),
+		b.faultWorkloads(),
 	)
 }

@@ -53,15 +53,11 @@ func Run(t *testing.T, options Options) (landed []string) {
 	}
 	t.Logf("seed %d: %v", options.Seed, faults)
 
-	program, output := harness.Build(t, "e2e/testdata/gatedsort"), cmp.Or(options.Output, box.Path("out"))
+	output := cmp.Or(options.Output, box.Path("out"))
 	c := startCluster(t, box, cmp.Or[Network](options.Network, newLoopback()), cmp.Or(options.Store, box.Path("store")))
-	job := c.Start(append([]string{
-		"run", program, "-i", "in", "-o", output, "-r", fmt.Sprint(reducers), "--json", "-Dgates=" + box.Path("gates"),
-		fmt.Sprint("-Dmapreduce.input.fileinputformat.split.maxsize=", bytesPerMap+1000),
-		"-Dmapreduce.job.ubertask.enable=false",
-		// Each fault may cost an attempt, and on a busy machine so may a short timeout.
-		"-Dmapreduce.am.max-attempts=10", "-Dmapreduce.map.maxattempts=6", "-Dmapreduce.reduce.maxattempts=6",
-	}, options.JobFlags...)...)
+	// Each fault may cost an attempt, and on a busy machine so may a short timeout.
+	job := startSort(t, c.Sandbox, output, slices.Concat(options.JobFlags,
+		[]string{"-Dmapreduce.am.max-attempts=10", "-Dmapreduce.map.maxattempts=6", "-Dmapreduce.reduce.maxattempts=6"})...)
 	job.Until("the job to end", func() bool {
 		for _, f := range faults {
 			f.advance(c, job)
@@ -89,6 +85,15 @@ func Run(t *testing.T, options Options) (landed []string) {
 		t.Errorf("the history is %+v", jobs)
 	}
 	return landed
+}
+
+// startSort sorts the directory "in" with a map for each file, obeying the gates in "gates".
+func startSort(t *testing.T, box *harness.Sandbox, output string, flags ...string) *harness.Command {
+	return box.Start(append([]string{
+		"run", harness.Build(t, "e2e/testdata/gatedsort"), "-i", "in", "-o", output, "-r", fmt.Sprint(reducers), "--json",
+		"-Dgates=" + box.Path("gates"), "-Dmapreduce.job.ubertask.enable=false",
+		fmt.Sprint("-Dmapreduce.input.fileinputformat.split.maxsize=", bytesPerMap+1000),
+	}, flags...)...)
 }
 
 // wantOutput allows nothing but the parts and _SUCCESS.

@@ -32,6 +32,7 @@ func New(t testing.TB) *Sandbox {
 	must(t, err)
 	s := &Sandbox{Dir: dir, Home: filepath.Join(dir, ".weft"), t: t}
 	s.env = slices.DeleteFunc(os.Environ(), func(pair string) bool { return strings.HasPrefix(pair, "WEFT_") })
+	s.env = append(s.env, "AWS_EC2_METADATA_DISABLED=true")
 	// The race detector would otherwise hold up every exit for a second.
 	s.env = append(s.env, "WEFT_HOME="+s.Home, "GORACE=atexit_sleep_ms=0")
 	t.Cleanup(func() {

@@ -1,0 +1,24 @@
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.streaming.StreamJob;
+import org.apache.hadoop.util.ToolRunner;
+
+/** Runs each line of a file as a Streaming job, with NULs between its words, and prints the exit codes. */
+public class RunAll {
+  public static void main(String[] args) throws Exception {
+    StringBuilder codes = new StringBuilder("codes:");
+    for (String line : Files.readAllLines(Path.of(args[0]))) {
+      Configuration conf = new Configuration();
+      conf.set("hadoop.tmp.dir", args[1]);
+      conf.set("mapreduce.jobtracker.staging.root.dir", args[1] + "/staging");
+      conf.set("mapreduce.client.progressmonitor.pollinterval", "10");
+      conf.set("mapreduce.client.completion.pollinterval", "10");
+      conf.set("mapreduce.task.io.sort.mb", "8");
+      codes.append(' ').append(ToolRunner.run(conf, new StreamJob(), line.split("\0")));
+    }
+    System.out.println(codes);
+    System.exit(0);
+  }
+}
