@@ -136,8 +136,17 @@ func (b *bench) hadoop(runOn, job string, q query) runner {
 		if command.Dir = scratch; runOn == "local" {
 			return timeCommand(command)
 		}
-		return timeAsReported(command)
+		return timeAsReported(onOwnNetwork(command))
 	}
+}
+
+// onOwnNetwork gives a command a loopback interface of its own, and no other. An
+// MRAppMaster and the shuffle service listen on all, whatever their settings.
+func onOwnNetwork(command *exec.Cmd) *exec.Cmd {
+	wrapped := exec.Command("unshare", slices.Concat(
+		[]string{"--map-root-user", "--net", "sh", "-c", `ip link set lo up && exec "$@"`, "sh"}, command.Args)...)
+	wrapped.Dir = command.Dir
+	return wrapped
 }
 
 func timeAsReported(command *exec.Cmd) (m measurement, err error) {

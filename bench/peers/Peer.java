@@ -39,16 +39,15 @@ public class Peer {
     Runtime.getRuntime().halt(succeeded ? 0 : 1);
   }
 
-  static Configuration startYarn(Configuration conf) {
-    conf.setBoolean("yarn.minicluster.fixed.ports", false);
-    conf.set("yarn.nodemanager.bind-host", "127.0.0.1");
+  /** Starts one node with room for the AppMaster and a task on each core, and with quick heartbeats. */
+  static Configuration startYarn(Configuration conf) throws Exception {
     conf.setInt("yarn.resourcemanager.nodemanagers.heartbeat-interval-ms", 100);
     conf.setInt("yarn.app.mapreduce.am.scheduler.heartbeat.interval-ms", 100);
     conf.setFloat("yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage", 100);
     conf.setInt("yarn.minicluster.yarn.nodemanager.resource.memory-mb", 1024 + 3072 * CORES);
     conf.setInt("yarn.app.mapreduce.am.resource.mb", 1024);
-    conf.set("yarn.application.classpath", System.getProperty("java.class.path").replace(':', ','));
-    conf.set("mapreduce.application.classpath", conf.get("yarn.application.classpath"));
+    conf.setBoolean("mapreduce.map.speculative", false);
+    conf.setBoolean("mapreduce.reduce.speculative", false);
     conf.setFloat("mapreduce.job.reduce.slowstart.completedmaps", 1);
     String flags = "-XX:+UseParallelGC -Djava.net.preferIPv4Stack=true --add-opens=java.base/java.lang=ALL-UNNAMED"
         + " -Djdk.net.hosts.file=" + System.getProperty("jdk.net.hosts.file");
@@ -64,6 +63,7 @@ public class Peer {
     MiniMRYarnCluster cluster = new MiniMRYarnCluster("bench", 1);
     cluster.init(conf);
     cluster.start();
+    cluster.waitForNodeManagersToConnect(60_000);
     return new Configuration(cluster.getConfig());
   }
 }
