@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"os"
+	"strings"
 )
 
 // ContainerEnv is what a NodeManager tells a container through its environment.
@@ -47,6 +48,17 @@ func (e *ContainerEnv) variables() map[string]*string {
 		"WEFT_APPLICATION_SECRET":  &e.ApplicationSecret,
 		"WEFT_CERTIFICATE":         &e.Certificate,
 	}
+}
+
+// SecretsVariable names, separated by commas, those of a container's variables that are secrets.
+const SecretsVariable = "WEFT_SECRETS"
+
+// ContainerSecrets returns the values that must stay out of whatever this container reports.
+func ContainerSecrets() (values []string) {
+	for name := range strings.SplitSeq(os.Getenv(SecretsVariable), ",") {
+		values = append(values, os.Getenv(name))
+	}
+	return values
 }
 
 // Environ returns the environment as NAME=VALUE pairs.

@@ -23,7 +23,7 @@ type application struct {
 func (m *Manager) obey(command *platformpb.NodeCommand) {
 	switch body := command.Body.(type) {
 	case *platformpb.NodeCommand_Start:
-		m.update(func() { m.startLocked(body.Start.GetContainer(), body.Start.GetSpec()) })
+		m.update(func() { m.startLocked(body.Start) })
 	case *platformpb.NodeCommand_Stop:
 		m.view(func() {
 			if t := m.containers[body.Stop.GetContainerId()]; t != nil {
@@ -34,6 +34,8 @@ func (m *Manager) obey(command *platformpb.NodeCommand) {
 		m.update(func() { delete(m.exits, body.AcknowledgeExit) })
 	case *platformpb.NodeCommand_ReleaseApplication:
 		m.update(func() { m.releaseLocked(body.ReleaseApplication) })
+	case *platformpb.NodeCommand_Scrapers:
+		m.update(func() { m.scrapers = body.Scrapers })
 	case *platformpb.NodeCommand_Drain:
 		if body.Drain {
 			m.goroutines.Go(m.drainForOperator)
@@ -41,7 +43,8 @@ func (m *Manager) obey(command *platformpb.NodeCommand) {
 	}
 }
 
-func (m *Manager) startLocked(grant *platformpb.Container, spec *platformpb.LaunchSpec) {
+func (m *Manager) startLocked(start *platformpb.StartContainer) {
+	grant := start.GetContainer()
 	id := grant.GetId()
 	if _, reported := m.exits[id]; reported || m.containers[id].isLiveLocked() {
 		return // a repeated command: the one container's exit answers both
@@ -56,7 +59,7 @@ func (m *Manager) startLocked(grant *platformpb.Container, spec *platformpb.Laun
 		return
 	}
 	t := m.admitLocked(grant)
-	t.spec = cmp.Or(spec, &platformpb.LaunchSpec{})
+	t.spec, t.sealed, t.tenancy = cmp.Or(start.Spec, &platformpb.LaunchSpec{}), start.Secrets, start.Tenancy
 	m.goroutines.Go(func() { m.supervise(t) })
 }
 

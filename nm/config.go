@@ -53,6 +53,12 @@ type Config struct {
 	// its process dies. Otherwise they run on, for the next Manager to adopt.
 	Embedded bool
 
+	// Containers are kept from PrivatePaths. On a cluster with several users they
+	// reach only the system's files, the shared roots and the other two lists.
+	PrivatePaths, ReadablePaths, WritablePaths []string
+	// Unconfined gives containers all of the daemon's access.
+	Unconfined bool
+
 	// CacheBytes bounds the artifacts kept while no container uses them.
 	CacheBytes int64
 	// LogFileBytes caps each log file, of which the head and tail are kept.

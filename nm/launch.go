@@ -38,7 +38,11 @@ func (m *Manager) launch(t *tenant) error {
 	} else if name != "" {
 		logs.Output = name + ".log"
 	}
-	env, err := m.environment(t, logs.Dir)
+	secrets, err := m.cfg.Authority.Unseal(t.sealed)
+	if err != nil {
+		return err
+	}
+	env, err := m.environment(t, logs.Dir, secrets)
 	if err != nil {
 		return err
 	}
@@ -86,7 +90,7 @@ func (m *Manager) launch(t *tenant) error {
 }
 
 // environment passes on next to nothing of the daemon's, which may hold secrets.
-func (m *Manager) environment(t *tenant, logDir string) ([]string, error) {
+func (m *Manager) environment(t *tenant, logDir string, secrets map[string]string) ([]string, error) {
 	claims := auth.Claims{ApplicationID: t.grant.ApplicationId}
 	if t.grant.Master {
 		claims.MasterAttempt = t.grant.ApplicationAttempt
@@ -119,6 +123,12 @@ func (m *Manager) environment(t *tenant, logDir string) ([]string, error) {
 			return nil, fmt.Errorf("environment variable %q: a name cannot be empty or hold \"=\", and neither name nor value a zero byte", name)
 		}
 		pairs[name] = name + "=" + value
+	}
+	for name, value := range secrets {
+		pairs[name] = name + "=" + value
+	}
+	if len(secrets) > 0 {
+		pairs[api.SecretsVariable] = api.SecretsVariable + "=" + strings.Join(slices.Sorted(maps.Keys(secrets)), ",")
 	}
 	return slices.Sorted(maps.Values(pairs)), nil
 }

@@ -64,6 +64,8 @@ type Manager struct {
 	// its directory has been removed.
 	applications map[string]*application
 	storeRoot    string
+	territory    *platformpb.Territory
+	scrapers     *platformpb.Scrapers
 	connected    bool
 	diskProblem  string
 	draining     bool

@@ -46,7 +46,7 @@ func (m *Manager) serve(listener net.Listener) {
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	routes.HandleFunc("GET /readyz", m.serveReadiness)
-	routes.Handle("GET /metrics", peersOnly(promhttp.HandlerFor(m.metrics.registry, promhttp.HandlerOpts{}).ServeHTTP))
+	routes.Handle("GET /metrics", m.forScrapers(promhttp.HandlerFor(m.metrics.registry, promhttp.HandlerOpts{})))
 	routes.Handle("GET /logs", peersOnly(m.serveLogList))
 	routes.Handle("GET /log", peersOnly(m.serveLog))
 	for path, service := range m.cfg.Services {
@@ -56,7 +56,7 @@ func (m *Manager) serve(listener net.Listener) {
 	}
 	server := &http.Server{
 		Handler:           routes,
-		TLSConfig:         m.cfg.Authority.ServerTLS(),
+		TLSConfig:         m.cfg.Authority.NodeTLS(),
 		ReadHeaderTimeout: 30 * time.Second,
 		IdleTimeout:       5 * time.Minute,
 		ErrorLog:          slog.NewLogLogger(m.log.Handler(), slog.LevelDebug),

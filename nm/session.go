@@ -67,7 +67,9 @@ func (s *session) run(ctx context.Context, conn grpc.ClientConnInterface) error 
 		return err
 	}
 	s.log.Info("accepted by the leader", "term", welcome.Term)
-	s.update(func() { s.connected, s.storeRoot = true, welcome.Store })
+	s.update(func() {
+		s.connected, s.storeRoot, s.territory, s.scrapers = true, welcome.Store, welcome.Territory, welcome.Scrapers
+	})
 	defer s.update(func() { s.connected = false })
 	s.markReady()
 
@@ -128,7 +130,7 @@ func (s *session) reportLocked() *platformpb.NodeReport {
 }
 
 func (m *Manager) statusLocked() *platformpb.NodeStatus {
-	return &platformpb.NodeStatus{Problem: m.diskProblem, Draining: m.draining}
+	return &platformpb.NodeStatus{Problem: m.diskProblem, Draining: m.draining, CannotIsolate: m.cfg.cannotIsolate()}
 }
 
 func (s *session) sendChanges(ctx context.Context, heartbeatInterval time.Duration) {

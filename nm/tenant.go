@@ -20,6 +20,10 @@ type tenant struct {
 	grant *platformpb.Container
 	// spec is nil if the container was adopted.
 	spec *platformpb.LaunchSpec
+	// sealed holds the application's secrets, encrypted.
+	sealed map[string][]byte
+	// tenancy is nil while the cluster has one user.
+	tenancy *platformpb.Tenancy
 	// wanted ends, with a *stopCause, when the container must stop.
 	wanted context.Context
 	stop   context.CancelCauseFunc

@@ -63,6 +63,9 @@ func (s *Server) proxy(leader quorum.Leader, w http.ResponseWriter, r *http.Requ
 		Rewrite: func(request *httputil.ProxyRequest) {
 			request.Out.URL.Scheme, request.Out.URL.Host = "http", leader.Address
 			request.SetXForwarded()
+			if scheme := request.In.Header.Get("X-Forwarded-Proto"); scheme != "" {
+				request.Out.Header.Set("X-Forwarded-Proto", scheme) // from a proxy that ends TLS
+			}
 		},
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
 			writeUnavailable(w, fmt.Errorf("%w: the leader %s did not answer: %w", ErrUnavailable, leader.Address, err))

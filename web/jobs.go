@@ -43,9 +43,18 @@ func pathID(r *http.Request) string { return mux.Vars(r)["id"] }
 // track points a job's tracking URL at the member that the client knows.
 func track(r *http.Request, job *api.Job) *api.Job {
 	if job != nil {
-		job.TrackingURL = "http://" + cmp.Or(r.Header.Get("X-Forwarded-Host"), r.Host) + jobPath(job)
+		job.TrackingURL = origin(r) + jobPath(job)
 	}
 	return job
+}
+
+// origin is the scheme and host that the client used, even if a member or proxy passed the request on.
+func origin(r *http.Request) string {
+	scheme := "http://"
+	if r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https" {
+		scheme = "https://"
+	}
+	return scheme + cmp.Or(r.Header.Get("X-Forwarded-Host"), r.Host)
 }
 
 func jobPath(job *api.Job) string { return "/api/v1/jobs/" + job.ID }

@@ -21,6 +21,9 @@
 package client
 
 import (
+	"bytes"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net/http"
@@ -35,6 +38,8 @@ import (
 const (
 	ClusterVariable = "WEFT_CLUSTER"
 	TokenVariable   = "WEFT_TOKEN"
+	// CAVariable names the file for Trust.
+	CAVariable = "WEFT_CA"
 )
 
 // Client talks to one cluster. It is safe for concurrent use, once its
@@ -83,11 +88,37 @@ func New(urls, token string) (*Client, error) {
 	return c, nil
 }
 
-// FromEnv returns a client of the cluster in WEFT_CLUSTER, with WEFT_TOKEN.
+// FromEnv returns a client of the cluster in WEFT_CLUSTER, with WEFT_TOKEN and WEFT_CA.
 func FromEnv() (*Client, error) {
 	urls := os.Getenv(ClusterVariable)
 	if urls == "" {
 		return nil, refused(fmt.Errorf("%s is not set: `weft up` starts a cluster and writes the variables to source", ClusterVariable))
 	}
-	return New(urls, os.Getenv(TokenVariable))
+	return At(urls)
+}
+
+// At is FromEnv for the cluster at these URLs.
+func At(urls string) (*Client, error) {
+	c, err := New(urls, os.Getenv(TokenVariable))
+	if path := os.Getenv(CAVariable); err == nil && path != "" {
+		err = c.Trust(path)
+	}
+	return c, err
+}
+
+// Trust makes the client know its cluster by the certificates in a PEM file,
+// such as the cluster's ca.pem, instead of the system's. Call it first.
+func (c *Client) Trust(path string) error {
+	certificates, err := os.ReadFile(path)
+	if err != nil {
+		return refused(fmt.Errorf("the cluster's CA: %w", err))
+	}
+	roots := x509.NewCertPool()
+	if !roots.AppendCertsFromPEM(bytes.TrimPrefix(certificates, []byte("\uFEFF"))) {
+		return refused(fmt.Errorf("the cluster's CA: %s holds no certificate in PEM", path))
+	}
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.TLSClientConfig = &tls.Config{RootCAs: roots}
+	c.http.Transport = transport
+	return nil
 }

@@ -3,6 +3,7 @@ package client
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -148,6 +149,12 @@ func (c *Client) send(ctx context.Context, base string, request *call, silence t
 		outgoing.ContentLength, outgoing.Body = -1, io.NopCloser(watched(request.once))
 	}
 	response, err := c.http.Do(outgoing)
+	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return refused(fmt.Errorf("cannot trust %s: %w; set %s to the cluster's ca.pem", base, untrusted.Err, CAVariable))
+	}
+	if errors.Is(err, http.ErrSchemeMismatch) {
+		return refused(fmt.Errorf("%s serves no TLS: its URL starts with http://", base))
+	}
 	if err != nil {
 		return err
 	}
@@ -168,7 +175,11 @@ func (c *Client) send(ctx context.Context, base string, request *call, silence t
 func failure(base string, response *http.Response) error {
 	answer := new(api.Error)
 	var cause error = answer
-	if err := json.NewDecoder(io.LimitReader(response.Body, maxErrorBytes)).Decode(answer); err != nil || answer.Code == "" {
+	body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes)) // a part is not JSON
+	if bytes.HasPrefix(body, []byte("Client sent an HTTP request to an HTTPS server")) {
+		return refused(fmt.Errorf("%s serves only TLS: its URL starts with https://", base))
+	}
+	if json.Unmarshal(body, answer) != nil || answer.Code == "" {
 		// HEAD answers have no body, and proxies write their own.
 		cause = &statusError{base, response.StatusCode}
 	}

@@ -65,7 +65,7 @@ func startCluster(t *testing.T, box *harness.Sandbox, network Network, store str
 	for i := range managerCount {
 		c.managers = append(c.managers, c.add(i, fmt.Sprint("rm-", i), "resourcemanager",
 			"--listen", network.Address(i)+restPort, "--rpc-listen", peers[i], "--peers", strings.Join(peers, ","),
-			"--store", store, "--token-file", box.Path("token"), "--shared-root", "/",
+			"--plain-http", "--store", store, "--token-file", box.Path("token"), "--shared-root", "/",
 			"--node-timeout", silenceTimeout.String(), "--appmaster-timeout", silenceTimeout.String()))
 	}
 	for i := range nodeCount {

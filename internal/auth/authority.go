@@ -14,6 +14,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"math/big"
+	"sync"
 	"time"
 
 	"github.com/weftmr/weft/api"
@@ -30,6 +31,7 @@ type Authority struct {
 	secret      []byte
 	certificate tls.Certificate
 	roots       *x509.CertPool
+	ca          func() *CA
 }
 
 // NewSecret returns a random secret or token.
@@ -42,6 +44,7 @@ func NewAuthority(secret string) (*Authority, error) {
 		return nil, fmt.Errorf("a secret needs at least %d characters, and this one has %d", minSecretLength, len(secret))
 	}
 	a := &Authority{secret: []byte(secret), roots: x509.NewCertPool()}
+	a.ca = sync.OnceValue(a.deriveCA)
 	key := ed25519.NewKeyFromSeed(a.derive("tls", ""))
 	template := &x509.Certificate{
 		SerialNumber: big.NewInt(1),

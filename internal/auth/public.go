@@ -12,6 +12,8 @@ import (
 	"math/big"
 	"net"
 	"time"
+
+	"github.com/weftmr/weft/api"
 )
 
 // CA vouches for a cluster's daemons to curl, browsers and Prometheus. Unlike
@@ -22,7 +24,9 @@ type CA struct {
 }
 
 // CA derives the same authority wherever there is the same secret.
-func (a *Authority) CA() (*CA, error) {
+func (a *Authority) CA() *CA { return a.ca() }
+
+func (a *Authority) deriveCA() *CA {
 	ca := &CA{key: a.deriveKey("ca"), hostKey: a.deriveKey("host")}
 	template := &x509.Certificate{
 		SerialNumber:          big.NewInt(1),
@@ -35,12 +39,10 @@ func (a *Authority) CA() (*CA, error) {
 		MaxPathLenZero:        true,
 	}
 	// With no source of randomness the signature is deterministic (RFC 6979),
-	// so every daemon writes the same file.
-	der, err := x509.CreateCertificate(nil, template, template, ca.key.Public(), ca.key)
-	if err == nil {
-		ca.certificate, err = x509.ParseCertificate(der)
-	}
-	return ca, err
+	// so every daemon writes the same file. Neither call fails with this template.
+	der, _ := x509.CreateCertificate(nil, template, template, ca.key.Public(), ca.key)
+	ca.certificate, _ = x509.ParseCertificate(der)
+	return ca
 }
 
 func (a *Authority) deriveKey(purpose string) *ecdsa.PrivateKey {
@@ -61,6 +63,20 @@ func (ca *CA) PEM() []byte {
 // it used. No daemon need be told its names, and none has a certificate to renew.
 func (ca *CA) ServerTLS() *tls.Config {
 	return &tls.Config{GetCertificate: ca.issue, MinVersion: tls.VersionTLS12}
+}
+
+// NodeTLS is ServerTLS for the daemons and containers, which ask for
+// api.ServerName, and the CA's for every other client, such as Prometheus.
+func (a *Authority) NodeTLS() *tls.Config {
+	config := a.ServerTLS()
+	config.Certificates = nil
+	config.GetCertificate = func(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
+		if hello.ServerName == api.ServerName {
+			return &a.certificate, nil
+		}
+		return a.CA().issue(hello)
+	}
+	return config
 }
 
 func (ca *CA) issue(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {

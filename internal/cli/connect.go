@@ -30,7 +30,7 @@ func (c *cli) connect() (*client.Client, error) {
 	if c.urls() == "" {
 		return nil, errors.New("this needs a cluster: set WEFT_CLUSTER and WEFT_TOKEN, or start one with `weft up`")
 	}
-	cluster, err := client.New(c.urls(), os.Getenv(client.TokenVariable))
+	cluster, err := client.At(c.urls())
 	if err != nil {
 		return nil, err
 	}

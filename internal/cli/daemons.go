@@ -85,6 +85,12 @@ Several need the same --peers, --store, --secret-file and --token-file.`,
 	flags.StringArrayVar(&m.config.SharedRoots, "shared-root", nil, "let jobs use this absolute `DIR`, which every machine shares (repeatable)")
 	flags.Var((*absolutePath)(&m.secretFile), "secret-file", "the `FILE` with the secret that all daemons share (default DIR/secret)")
 	flags.Var((*absolutePath)(&m.tokenFile), "token-file", "the `FILE` with the token for REST (default DIR/token)")
+	flags.Var((*absolutePath)(&m.config.CertFile), "tls-cert-file", "serve REST with the certificate in this `FILE`, not one from the cluster's CA")
+	flags.Var((*absolutePath)(&m.config.KeyFile), "tls-key-file", "the `FILE` with that certificate's key")
+	flags.BoolVar(&m.config.PlainHTTP, "plain-http", false, "serve REST without TLS beyond loopback too, for a proxy that adds it")
+	cmd.MarkFlagsRequiredTogether("tls-cert-file", "tls-key-file")
+	cmd.MarkFlagsMutuallyExclusive("tls-cert-file", "plain-http")
+	flags.Var((*absolutePaths)(&m.config.PrivatePaths), "private", "keep all jobs from this `PATH`, even in a shared root (repeatable)")
 	flags.StringArrayVarP(&m.siteConf, "define", "D", nil, "make `KEY=VALUE` the default for every job (repeatable)")
 	flags.DurationVar(&m.config.NodeTimeout, "node-timeout", 0, "count a node as lost after this `DURATION` of silence (default 10s)")
 	flags.DurationVar(&m.config.MasterTimeout, "appmaster-timeout", 0, "replace an AppMaster after this `DURATION` of silence (default 10s)")
@@ -116,7 +122,10 @@ func (m *resourceManager) configure() (err error) {
 	}
 	secretFile := cmp.Or(m.secretFile, filepath.Join(config.Dir, "secret"))
 	tokenFile := cmp.Or(m.tokenFile, filepath.Join(config.Dir, "token"))
-	config.PrivatePaths = []string{config.Dir, secretFile, tokenFile}
+	config.PrivatePaths = append(config.PrivatePaths, config.Dir, secretFile, tokenFile)
+	if config.KeyFile != "" {
+		config.PrivatePaths = append(config.PrivatePaths, config.KeyFile)
+	}
 	if config.Authority, err = authorityFrom(readSecret, secretFile); err != nil {
 		return err
 	}
@@ -200,6 +209,10 @@ run on, and the next NodeManager in the same DIR adopts them.`,
 	flags.Var((*vcores)(&m.config.Millicores), "vcores", "offer `N` cores (default: all)")
 	flags.Var((*memorySize)(&m.config.MemoryMB), "memory", "offer this `SIZE`, such as 4g (default: all but a reserve)")
 	flags.Var((*memorySize)(&m.minFreeMB), "min-free-disk", "take no work while DIR has less than this `SIZE` free (default 256m)")
+	flags.Var((*absolutePaths)(&m.config.ReadablePaths), "readable", "let all users' containers read this `PATH` (repeatable)")
+	flags.Var((*absolutePaths)(&m.config.WritablePaths), "writable", "let all users' containers change this `PATH`, such as a GPU's device (repeatable)")
+	flags.Var((*absolutePaths)(&m.config.PrivatePaths), "private", "keep containers from this `PATH` (repeatable)")
+	flags.BoolVar(&m.config.Unconfined, "unconfined", false, "run containers without Landlock, so that any user's job can take over the cluster")
 	flags.DurationVar(&m.config.DrainTimeout, "drain-timeout", 10*time.Minute, "in a drain, stop the containers that outlast this `DURATION`")
 	return cmd
 }
@@ -215,6 +228,7 @@ func (m *nodeManager) serve(ctx context.Context) (err error) {
 	if m.config.Authority, err = authorityFrom(auth.ReadSecret, m.secretFile); err != nil {
 		return err
 	}
+	m.config.PrivatePaths = append(m.config.PrivatePaths, m.secretFile)
 	m.config.MinFreeBytes = m.minFreeMB << 20
 	node, err := daemon.StartNodeManager(leaving, m.config)
 	if err != nil {

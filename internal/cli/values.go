@@ -75,3 +75,16 @@ func (m *memorySize) Set(text string) error {
 	}
 	return errors.New("it must be a size from 128m to 64t, such as 512m or 4g")
 }
+
+// absolutePaths is an absolutePath that can be repeated.
+type absolutePaths []string
+
+func (p *absolutePaths) String() string { return strings.Join(*p, ",") }
+func (p *absolutePaths) Type() string   { return "path" }
+
+func (p *absolutePaths) Set(text string) error {
+	var path absolutePath
+	err := path.Set(text)
+	*p = append(*p, string(path))
+	return err
+}

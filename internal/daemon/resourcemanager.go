@@ -32,8 +32,12 @@ type ResourceManagerConfig struct {
 	rm.Config
 	// Listen and RPCListen are the addresses of the REST and RPC ports.
 	Listen, RPCListen string
-	StoreRoot         string
-	SiteConf          settings.Conf
+	// CertFile and KeyFile replace the certificate that the cluster's CA gives REST.
+	CertFile, KeyFile string
+	// PlainHTTP is for a proxy that ends TLS. On loopback it is the default.
+	PlainHTTP bool
+	StoreRoot string
+	SiteConf  settings.Conf
 }
 
 // ResourceManager is a running member that serves REST.
@@ -56,7 +60,7 @@ func StartResourceManager(ctx context.Context, config ResourceManagerConfig) (_ 
 	config.Metrics = metrics
 	config.Finalizers = map[string]rm.Finalizer{jobs.Type: jobs.Finalizer{Store: config.Store}}
 
-	listener, err := net.Listen("tcp", config.Listen)
+	listener, url, err := config.listenForREST()
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +90,7 @@ func StartResourceManager(ctx context.Context, config ResourceManagerConfig) (_ 
 	}
 	rest := &http.Server{
 		Handler: web.New(web.Config{
-			RM: server, Jobs: service, Store: config.Store, Metrics: metrics, Log: config.Log,
+			RM: server, Jobs: service, Store: config.Store, Metrics: metrics, Log: config.Log, Audit: config.audit(),
 		}),
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       2 * time.Minute,
@@ -97,7 +101,7 @@ func StartResourceManager(ctx context.Context, config ResourceManagerConfig) (_ 
 			config.Log.Error("the REST port has failed", "error", err)
 		}
 	}()
-	return &ResourceManager{Server: server, URL: "http://" + listener.Addr().String(), rest: rest}, nil
+	return &ResourceManager{Server: server, URL: url, rest: rest}, nil
 }
 
 // Close cuts off the requests in flight, which clients repeat at another member.

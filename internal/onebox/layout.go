@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/weftmr/weft/internal/daemon"
 	"github.com/weftmr/weft/internal/statefile"
 )
 
@@ -119,11 +120,15 @@ func reserve(address string) (listener net.Listener, err error) {
 func (l *layout) urls() string {
 	var urls []string
 	for _, address := range l.REST {
+		scheme := "http://"
+		if daemon.NeedsTLS(address) {
+			scheme = "https://"
+		}
 		host, port, _ := net.SplitHostPort(address)
 		if host == "" || net.ParseIP(host).IsUnspecified() {
 			host = "127.0.0.1"
 		}
-		urls = append(urls, "http://"+net.JoinHostPort(host, port))
+		urls = append(urls, scheme+net.JoinHostPort(host, port))
 	}
 	return strings.Join(urls, ",")
 }

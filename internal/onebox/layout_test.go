@@ -50,7 +50,7 @@ func TestClientsReachAWildcardOnLoopback(t *testing.T) {
 	if err := l.listenAt(":9000", 2); err != nil {
 		t.Fatal(err)
 	}
-	if got, want := l.urls(), "http://127.0.0.1:9000,http://127.0.0.1:9001"; got != want {
+	if got, want := l.urls(), "https://127.0.0.1:9000,https://127.0.0.1:9001"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

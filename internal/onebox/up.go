@@ -26,7 +26,6 @@ import (
 const (
 	envFile    = "env"
 	layoutFile = "cluster.json"
-	secretFile = "secret"
 	tokenFile  = "token"
 	storeDir   = "store"
 
@@ -94,6 +93,7 @@ func Up(ctx context.Context, config UpConfig) (err error) {
 type cluster struct {
 	UpConfig
 	layout    *layout
+	files     daemon.Credentials
 	token     string
 	processes []*process
 	// ended has room for every process.
@@ -112,10 +112,10 @@ func (c *cluster) prepare() (err error) {
 	if err := c.layout.save(c.path(layoutFile)); err != nil {
 		return err
 	}
-	if _, err := auth.EnsureSecret(c.path(secretFile)); err != nil {
+	if c.files, err = daemon.EnsureCredentials(c.Dir); err != nil {
 		return err
 	}
-	if c.token, err = auth.EnsureSecret(c.path(tokenFile)); err != nil {
+	if c.token, err = auth.ReadSecret(c.files.Token); err != nil {
 		return err
 	}
 	machine, err := nm.DetectCapacity()
@@ -132,8 +132,8 @@ func (c *cluster) prepare() (err error) {
 func (c *cluster) start() error {
 	c.ended = make(chan *process, len(c.layout.RPC)+len(c.layout.Nodes))
 	start := func(role string, index int, command string, flags ...string) error {
-		dir := c.path(fmt.Sprintf("%s-%d", role, index))
-		p, err := startDaemon(dir, append([]string{command, "--dir", dir, "--secret-file", c.path(secretFile)}, flags...)...)
+		dir := c.path(daemonDir(role, index))
+		p, err := startDaemon(dir, append([]string{command, "--dir", dir, "--secret-file", c.files.Secret}, flags...)...)
 		if err != nil {
 			return err
 		}
@@ -148,7 +148,10 @@ func (c *cluster) start() error {
 	for i, address := range c.layout.RPC {
 		flags := []string{
 			"--listen", c.layout.REST[i], "--rpc-listen", address, "--peers", members,
-			"--store", c.path(storeDir), "--token-file", c.path(tokenFile), "--shared-root", "/",
+			"--store", c.path(storeDir), "--token-file", c.files.Token, "--shared-root", "/",
+		}
+		for _, name := range c.privateNames() {
+			flags = append(flags, "--private", c.path(name))
 		}
 		if err := start(managerRole, i, "resourcemanager", append(flags, c.ManagerArgs...)...); err != nil {
 			return err
@@ -164,9 +167,26 @@ func (c *cluster) start() error {
 	return nil
 }
 
+// privateNames leaves out the rest of the directory, which may hold users' files.
+func (c *cluster) privateNames() []string {
+	names := []string{envFile}
+	for i := range c.layout.RPC {
+		names = append(names, daemonDir(managerRole, i))
+	}
+	for i := range c.layout.Nodes {
+		names = append(names, daemonDir(nodeRole, i))
+	}
+	return names
+}
+
+func daemonDir(role string, index int) string { return fmt.Sprintf("%s-%d", role, index) }
+
 // awaitReady returns when every node has registered, or ctx has ended.
 func (c *cluster) awaitReady(ctx context.Context) error {
 	cluster, err := client.New(c.layout.urls(), c.token)
+	if err == nil {
+		err = cluster.Trust(c.files.CA)
+	}
 	if err != nil {
 		return err
 	}
@@ -179,7 +199,10 @@ func (c *cluster) awaitReady(ctx context.Context) error {
 			return fmt.Errorf("%s, which ends:\n%s", p.obituary(), p.lastWords())
 		case <-ticks:
 		}
-		nodes, _ := cluster.Nodes(ctx) // there are none until there is a leader
+		nodes, err := cluster.Nodes(ctx) // there are none until there is a leader
+		if errors.Is(err, client.ErrRefused) {
+			return err
+		}
 		var problems []string
 		present := 0
 		for _, node := range nodes {
@@ -203,6 +226,9 @@ func (c *cluster) awaitReady(ctx context.Context) error {
 func (c *cluster) writeEnv() error {
 	env := fmt.Appendf(nil, "export %s=%s\nexport %s=%s\n",
 		client.ClusterVariable, shellWords(c.layout.urls()), client.TokenVariable, shellWords(c.token))
+	if daemon.NeedsTLS(c.layout.REST[0]) {
+		env = fmt.Appendf(env, "export %s=%s\n", client.CAVariable, shellWords(c.files.CA))
+	}
 	draft := c.path(envFile + ".draft")
 	if err := os.WriteFile(draft, env, 0o600); err != nil {
 		return err
