@@ -66,13 +66,3 @@ type ApplicationPage struct {
 	// Next is the following page's token, and empty on the last page.
 	Next string `json:"next,omitempty"`
 }
-
-// QueueChange moves an application.
-type QueueChange struct {
-	Queue string `json:"queue"`
-}
-
-// PriorityChange changes an application's place in its queue. Higher is served first.
-type PriorityChange struct {
-	Priority int `json:"priority"`
-}

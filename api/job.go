@@ -23,7 +23,9 @@ type Job struct {
 	Name  string `json:"name"`
 	User  string `json:"user"`
 	Queue string `json:"queue"`
-	State State  `json:"state"`
+	// Priority orders the jobs in a queue. Higher goes first.
+	Priority int   `json:"priority,omitempty"`
+	State    State `json:"state"`
 	// Waiting says what a job that is not getting on waits for.
 	Waiting string `json:"waiting,omitempty"`
 	// Diagnostics says why the job failed or was killed.

@@ -71,6 +71,28 @@ paths:
       responses:
         "200": { $ref: "#/components/responses/Job" }
         default: { $ref: "#/components/responses/Error" }
+  /api/v1/jobs/{id}/queue:
+    put:
+      operationId: moveJob
+      summary: Take an unfinished job, or any application, to another queue.
+      parameters: [{ $ref: "#/components/parameters/id" }]
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/QueueChange" } } }
+      responses:
+        "204": { description: Moved. }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/jobs/{id}/priority:
+    put:
+      operationId: setJobPriority
+      summary: Change the place of an unfinished job, or any application, in its queue.
+      parameters: [{ $ref: "#/components/parameters/id" }]
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/PriorityChange" } } }
+      responses:
+        "204": { description: Changed. }
+        default: { $ref: "#/components/responses/Error" }
   /api/v1/jobs/{id}/counters:
     get:
       operationId: getCounters
@@ -293,6 +315,42 @@ paths:
       responses:
         "204": { description: Revoked. }
         default: { $ref: "#/components/responses/Error" }
+  /api/v1/queues:
+    get:
+      operationId: listQueues
+      summary: The queues, with what each holds and wants.
+      responses:
+        "200":
+          description: The queues by name, which puts each before its children.
+          content: { application/json: { schema: { $ref: "#/components/schemas/QueueList" } } }
+        default: { $ref: "#/components/responses/Error" }
+    put:
+      operationId: replaceQueues
+      summary: Replace every queue at once. For admins.
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/QueueTree" } } }
+      responses:
+        "204": { description: Replaced. }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/queues/{name}:
+    put:
+      operationId: putQueue
+      summary: Add a queue, or replace its definition. For admins.
+      parameters: [{ $ref: "#/components/parameters/queue" }]
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/QueueDefinition" } } }
+      responses:
+        "204": { description: Stored. }
+        default: { $ref: "#/components/responses/Error" }
+    delete:
+      operationId: removeQueue
+      summary: Remove a queue that has no children and no unfinished applications. For admins.
+      parameters: [{ $ref: "#/components/parameters/queue" }]
+      responses:
+        "204": { description: Removed. }
+        default: { $ref: "#/components/responses/Error" }
   /api/v1/queues/{name}/secrets/{secret}:
     put:
       operationId: putQueueSecret
@@ -390,6 +448,7 @@ components:
   parameters:
     path: { name: path, in: query, required: true, schema: { type: string }, description: "A weft:/// path, or one in a shared root." }
     id: { name: id, in: path, required: true, schema: { type: string } }
+    queue: { name: name, in: path, required: true, schema: { type: string } }
     sha256: { name: sha256, in: path, required: true, description: The content's SHA-256., schema: { type: string, pattern: "^[0-9a-f]{64}$" } }
     step: { name: step, in: query, description: An index into the job's steps., schema: { type: integer, minimum: 0, default: 0 } }
     limit: { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 1000, default: 100 } }
@@ -466,6 +525,7 @@ components:
         name: { type: string }
         user: { type: string }
         queue: { type: string }
+        priority: { type: integer, description: Higher goes first in its queue. Left out when 0. }
         state: { $ref: "#/components/schemas/State" }
         waiting: { type: string, description: What a job that is not getting on waits for. }
         diagnostics: { type: string, description: Why the job failed or was killed. }
@@ -609,6 +669,7 @@ components:
       properties:
         memoryMB: { type: integer }
         vcores: { type: number }
+        named: { type: object, additionalProperties: { type: integer }, description: "Countable resources, such as gpu." }
     Cluster:
       type: object
       required: [leader, nodes, capacity, used, platform, builtins, sharedRoots]
@@ -631,6 +692,57 @@ components:
         capacity: { $ref: "#/components/schemas/Resources" }
         used: { $ref: "#/components/schemas/Resources" }
         containers: { type: integer }
+        rack: { type: string }
+        labels: { type: array, items: { type: string } }
+    QueueDefinition:
+      type: object
+      description: Percentages are of the whole cluster, and hold for each resource.
+      required: [name]
+      properties:
+        name: { type: string, example: etl.daily }
+        guaranteePercent: { type: number, description: What it can always get back from borrowers. }
+        maximumPercent: { type: number, description: The most that it may hold. 0 sets no limit. }
+        userLimitPercent: { type: number, description: The most that one user may hold in it. 0 sets no limit. }
+        policy: { type: string, enum: [fair, fifo] }
+        grace: { type: string, example: 30s, description: How long it waits for its guarantee before it preempts. }
+        admins: { type: array, items: { type: string } }
+        submitters: { type: array, items: { type: string } }
+        viewers: { type: array, items: { type: string } }
+    QueueTree:
+      type: object
+      required: [queues]
+      properties:
+        queues: { type: array, items: { $ref: "#/components/schemas/QueueDefinition" } }
+    Queue:
+      allOf:
+        - $ref: "#/components/schemas/QueueDefinition"
+        - type: object
+          description: Amounts and counts include the queues below.
+          required: [leaf, guarantee, maximum, used, demand, running, pending, containers]
+          properties:
+            leaf: { type: boolean, description: "It has no children, and so takes applications." }
+            guarantee: { $ref: "#/components/schemas/Resources" }
+            maximum: { $ref: "#/components/schemas/Resources" }
+            used: { $ref: "#/components/schemas/Resources" }
+            demand: { $ref: "#/components/schemas/Resources" }
+            running: { type: integer, description: Applications that have an AppMaster. }
+            pending: { type: integer, description: Applications that wait for one. }
+            containers: { type: integer }
+    QueueList:
+      type: object
+      required: [queues]
+      properties:
+        queues: { type: array, items: { $ref: "#/components/schemas/Queue" } }
+    QueueChange:
+      type: object
+      required: [queue]
+      properties:
+        queue: { type: string }
+    PriorityChange:
+      type: object
+      required: [priority]
+      properties:
+        priority: { type: integer, format: int32, description: Higher goes first. }
     NodeList:
       type: object
       required: [nodes]

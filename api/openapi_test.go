@@ -20,6 +20,7 @@ type schema struct {
 	Required   []string
 	Properties map[string]*schema
 	Items      *schema
+	AllOf      []*schema `yaml:"allOf"`
 	// Values is false for an object that is closed.
 	Values yaml.Node `yaml:"additionalProperties"`
 }
@@ -33,6 +34,12 @@ func (all schemas) describe(t *testing.T, s *schema, reached map[string]bool) an
 		name := strings.TrimPrefix(s.Ref, "#/components/schemas/")
 		reached[name] = true
 		return all.describe(t, all[name], reached)
+	case s.AllOf != nil:
+		fields := map[string]any{}
+		for _, part := range s.AllOf {
+			maps.Copy(fields, all.describe(t, part, reached).(map[string]any))
+		}
+		return fields
 	case s.Type == "array":
 		return []any{all.describe(t, s.Items, reached)}
 	case s.Type != "object":
@@ -69,6 +76,10 @@ func describeType(goType reflect.Type) any {
 	case reflect.Struct:
 		fields := map[string]any{}
 		for field := range goType.Fields() {
+			if field.Anonymous {
+				maps.Copy(fields, describeType(field.Type).(map[string]any))
+				continue
+			}
 			name, _, optional := strings.Cut(field.Tag.Get("json"), ",omit")
 			if optional {
 				name += "?"
@@ -88,7 +99,7 @@ func TestOpenAPIMatchesTheTypes(t *testing.T) {
 		t.Fatal(err)
 	}
 	all, reached := document.Components.Schemas, map[string]bool{}
-	for _, value := range []any{Submission{}, JobPage{}, TaskPage{}, Output{}, FileList{}, LogList{}, Cluster{}, NodeList{}, MemberList{}, TokenRequest{}, TokenList{}, Secret{}, Error{}} {
+	for _, value := range []any{Submission{}, JobPage{}, TaskPage{}, Output{}, FileList{}, LogList{}, Cluster{}, NodeList{}, QueueList{}, QueueTree{}, QueueChange{}, PriorityChange{}, MemberList{}, TokenRequest{}, TokenList{}, Secret{}, Error{}} {
 		goType := reflect.TypeOf(value)
 		if diff := cmp.Diff(describeType(goType), all.describe(t, &schema{Ref: goType.Name()}, reached)); diff != "" {
 			t.Errorf("%s (-Go +OpenAPI):\n%s", goType.Name(), diff)

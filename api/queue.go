@@ -4,19 +4,19 @@ package api
 // whole cluster, and hold for each resource.
 type QueueDefinition struct {
 	// Name is the path from the top of the tree, such as "etl.daily".
-	Name             string  `json:"name"`
-	GuaranteePercent float64 `json:"guaranteePercent,omitempty"`
+	Name             string  `json:"name" yaml:"name"`
+	GuaranteePercent float64 `json:"guaranteePercent,omitempty" yaml:"guaranteePercent"`
 	// MaximumPercent and UserLimitPercent set no limit when they are zero.
-	MaximumPercent   float64 `json:"maximumPercent,omitempty"`
-	UserLimitPercent float64 `json:"userLimitPercent,omitempty"`
+	MaximumPercent   float64 `json:"maximumPercent,omitempty" yaml:"maximumPercent"`
+	UserLimitPercent float64 `json:"userLimitPercent,omitempty" yaml:"userLimitPercent"`
 	// Policy is "fair", the default, or "fifo".
-	Policy string `json:"policy,omitempty"`
+	Policy string `json:"policy,omitempty" yaml:"policy"`
 	// Grace is how long borrowers have to give back what the queue is owed, such as "30s".
-	Grace string `json:"grace,omitempty"`
+	Grace string `json:"grace,omitempty" yaml:"grace"`
 	// Admins, Submitters and Viewers name users, and hold for the queues below too.
-	Admins     []string `json:"admins,omitempty"`
-	Submitters []string `json:"submitters,omitempty"`
-	Viewers    []string `json:"viewers,omitempty"`
+	Admins     []string `json:"admins,omitempty" yaml:"admins"`
+	Submitters []string `json:"submitters,omitempty" yaml:"submitters"`
+	Viewers    []string `json:"viewers,omitempty" yaml:"viewers"`
 }
 
 // Queue is a definition with what the queue, and those below it, hold and want.
@@ -44,4 +44,14 @@ type QueueList struct {
 // QueueTree defines every queue of a cluster.
 type QueueTree struct {
 	Queues []QueueDefinition `json:"queues"`
+}
+
+// QueueChange takes a job or an application to another queue.
+type QueueChange struct {
+	Queue string `json:"queue"`
+}
+
+// PriorityChange changes the place of a job or an application in its queue. Higher goes first.
+type PriorityChange struct {
+	Priority *int `json:"priority"`
 }

@@ -55,7 +55,8 @@ func (s *Server) Restore(ctx context.Context, r io.Reader) ([]string, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
-	if err := l.commit(ctx, changeQueues(&statepb.ChangeQueues{Put: image.Queues})).Err; err != nil {
+	tree := &statepb.ChangeQueues{Put: image.Queues, Replace: true}
+	if err := l.commit(ctx, changeQueues(tree)).Err; err != nil {
 		return nil, err
 	}
 	for _, token := range image.Tokens {

@@ -19,6 +19,7 @@ import (
 	"github.com/weftmr/weft/api/platformpb"
 	"github.com/weftmr/weft/internal/auth"
 	"github.com/weftmr/weft/internal/store"
+	"github.com/weftmr/weft/rm/queues"
 )
 
 // Config describes one member. Listener, Authority and Store are required.
@@ -49,6 +50,9 @@ type Config struct {
 	// UserApplications and ClusterApplications limit how many may be unfinished.
 	// The defaults are 2,000 and 10,000.
 	UserApplications, ClusterApplications int32
+	// Queues, if set, replaces the cluster's when this member comes to lead,
+	// unless it is the tree that was last configured in this way.
+	Queues queues.Tree
 	// Finalizers are chosen by an application's type, which need not have one.
 	Finalizers map[string]Finalizer
 

@@ -65,6 +65,7 @@ func (s *Server) beginTerm() (*leader, error) {
 	s.workers.Go(l.run)
 	s.workers.Go(l.submitProposals)
 	s.workers.Go(l.retain)
+	l.configureQueues()
 	return l, nil
 }
 

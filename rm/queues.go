@@ -2,6 +2,10 @@ package rm
 
 import (
 	"context"
+	"crypto/sha256"
+	"errors"
+
+	"google.golang.org/protobuf/proto"
 
 	"github.com/weftmr/weft/api/platformpb"
 	"github.com/weftmr/weft/api/statepb"
@@ -39,7 +43,11 @@ func (s *Server) RemoveQueue(ctx context.Context, name string) error {
 
 // ReplaceQueues replaces the whole tree at once. Queues that stay keep their secrets.
 func (s *Server) ReplaceQueues(ctx context.Context, tree []*platformpb.Queue) error {
-	return s.commit(ctx, changeQueues(&statepb.ChangeQueues{Put: tree, Replace: true})).Err
+	change := &statepb.ChangeQueues{Put: tree, Replace: true}
+	if err := validateSize("the tree of queues", change, queues.MaxChangeBytes); err != nil {
+		return err
+	}
+	return s.commit(ctx, changeQueues(change)).Err
 }
 
 // SetQueueSecret stores an encrypted value with a queue. An empty one removes the secret.
@@ -84,3 +92,24 @@ func changeQueues(change *statepb.ChangeQueues) *statepb.Entry {
 }
 
 func (l *leader) syncQueues() { l.scheduler.SetQueues(l.server.machine.Queues()) }
+
+// configureQueues makes its first try before the leader takes any request. A
+// tree that leaves out a queue in use is tried again until that has emptied.
+func (l *leader) configureQueues() {
+	if l.config.Queues == nil {
+		return
+	}
+	change := &statepb.ChangeQueues{Put: l.config.Queues, Replace: true}
+	content, _ := proto.MarshalOptions{Deterministic: true}.Marshal(change) // nothing in a queue can fail to encode
+	sum := sha256.Sum256(content)
+	change.ConfigurationSha256 = sum[:]
+	try := func() error { return l.commit(l.ctx, changeQueues(change)).Err }
+	if err := try(); errors.Is(err, ErrInvalid) {
+		l.config.Log.Warn("the configured queues will take effect later", "reason", err)
+		l.server.workers.Go(func() {
+			for ; errors.Is(err, ErrInvalid); err = try() {
+				l.sleep(l.config.heartbeat())
+			}
+		})
+	}
+}

@@ -88,7 +88,7 @@ func readJSON(w http.ResponseWriter, r *http.Request, value any) error {
 }
 
 var jsonKinds = map[reflect.Kind]string{
-	reflect.String: "a string", reflect.Bool: "true or false", reflect.Int: "a whole number",
+	reflect.String: "a string", reflect.Bool: "true or false", reflect.Int: "a whole number", reflect.Float64: "a number",
 	reflect.Slice: "an array", reflect.Map: "an object", reflect.Struct: "an object",
 }
 

@@ -53,6 +53,7 @@ var platformCodes = []struct {
 	{rm.ErrClaimed, api.CodeOutputClaimed},
 	{rm.ErrTooLarge, api.CodeNeverFits},
 	{rm.ErrInvalid, api.CodeInvalid},
+	{rm.ErrTooLate, api.CodeConflict},
 	{rm.ErrMembership, api.CodeConflict},
 }
 

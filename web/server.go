@@ -56,6 +56,8 @@ func (s *server) routes() []route {
 		{get, "/api/v1/jobs", users, leaderAnswers, answer(s.listJobs), []string{"limit", "page"}},
 		{get, "/api/v1/jobs/{id}", users, leaderAnswers, answer(s.getJob), []string{"wait", "revision"}},
 		{post, "/api/v1/jobs/{id}/kill", owners, leaderAnswers, answer(s.killJob), nil},
+		{put, "/api/v1/jobs/{id}/queue", owners, leaderAnswers, s.moveJob, nil},
+		{put, "/api/v1/jobs/{id}/priority", owners, leaderAnswers, s.setJobPriority, nil},
 		{get, "/api/v1/jobs/{id}/counters", users, leaderAnswers, answer(s.getCounters), nil},
 		{get, "/api/v1/jobs/{id}/conf", owners, leaderAnswers, answer(s.getConf), []string{"step"}},
 		{get, "/api/v1/jobs/{id}/spec", owners, leaderAnswers, answerProto(s.getSpec), nil},
@@ -85,6 +87,11 @@ func (s *server) routes() []route {
 		{post, "/api/v1/tokens", admins, leaderAnswers, s.createToken, nil},
 		{get, "/api/v1/tokens", admins, leaderAnswers, answer(s.listTokens), nil},
 		{del, "/api/v1/tokens/{id}", admins, leaderAnswers, s.revokeToken, nil},
+
+		{get, "/api/v1/queues", users, leaderAnswers, answer(s.listQueues), nil},
+		{put, "/api/v1/queues", admins, leaderAnswers, s.replaceQueues, nil},
+		{put, "/api/v1/queues/{name}", admins, leaderAnswers, s.putQueue, nil},
+		{del, "/api/v1/queues/{name}", admins, leaderAnswers, s.removeQueue, nil},
 		{put, "/api/v1/queues/{name}/secrets/{secret}", admins, leaderAnswers, s.putQueueSecret, nil},
 		{del, "/api/v1/queues/{name}/secrets/{secret}", admins, leaderAnswers, s.removeQueueSecret, nil},
 

@@ -39,5 +39,5 @@ func (c *Client) RemoveQueueSecret(ctx context.Context, queue, name string) erro
 }
 
 func secretPath(queue, name string) string {
-	return "/queues/" + url.PathEscape(queue) + "/secrets/" + url.PathEscape(name)
+	return queuePath(queue) + "/secrets/" + url.PathEscape(name)
 }

@@ -453,9 +453,11 @@ type ChangeQueues struct {
 	Put    []*platformpb.Queue    `protobuf:"bytes,1,rep,name=put" json:"put,omitempty"`
 	Remove []string               `protobuf:"bytes,2,rep,name=remove" json:"remove,omitempty"`
 	// Also removes every queue that is not in put.
-	Replace       bool `protobuf:"varint,3,opt,name=replace" json:"replace,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Replace bool `protobuf:"varint,3,opt,name=replace" json:"replace,omitempty"`
+	// Set if put comes from a member's configuration, and tells one such from another.
+	ConfigurationSha256 []byte `protobuf:"bytes,4,opt,name=configuration_sha256,json=configurationSha256" json:"configuration_sha256,omitempty"`
+	unknownFields       protoimpl.UnknownFields
+	sizeCache           protoimpl.SizeCache
 }
 
 func (x *ChangeQueues) Reset() {
@@ -507,6 +509,13 @@ func (x *ChangeQueues) GetReplace() bool {
 		return x.Replace
 	}
 	return false
+}
+
+func (x *ChangeQueues) GetConfigurationSha256() []byte {
+	if x != nil {
+		return x.ConfigurationSha256
+	}
+	return nil
 }
 
 type QueueSecret struct {
@@ -1060,7 +1069,9 @@ type Snapshot struct {
 	Nodes        []*Node                   `protobuf:"bytes,6,rep,name=nodes" json:"nodes,omitempty"`
 	// By name. None means the queue of a fresh cluster.
 	Queues []*platformpb.Queue `protobuf:"bytes,7,rep,name=queues" json:"queues,omitempty"`
-	Tokens []*Token            `protobuf:"bytes,12,rep,name=tokens" json:"tokens,omitempty"`
+	// That of the last ChangeQueues that had one.
+	QueuesConfigurationSha256 []byte   `protobuf:"bytes,9,opt,name=queues_configuration_sha256,json=queuesConfigurationSha256" json:"queues_configuration_sha256,omitempty"`
+	Tokens                    []*Token `protobuf:"bytes,12,rep,name=tokens" json:"tokens,omitempty"`
 	// Oldest first.
 	Reservations  []*Reservation `protobuf:"bytes,8,rep,name=reservations" json:"reservations,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -1142,6 +1153,13 @@ func (x *Snapshot) GetNodes() []*Node {
 func (x *Snapshot) GetQueues() []*platformpb.Queue {
 	if x != nil {
 		return x.Queues
+	}
+	return nil
+}
+
+func (x *Snapshot) GetQueuesConfigurationSha256() []byte {
+	if x != nil {
+		return x.QueuesConfigurationSha256
 	}
 	return nil
 }
@@ -1315,11 +1333,12 @@ const file_statepb_state_proto_rawDesc = "" +
 	"\frevoke_token\x18\x19 \x01(\tH\x00R\vrevokeToken\x12\x1f\n" +
 	"\n" +
 	"reserve_id\x18\x14 \x01(\tH\x00R\treserveIdB\b\n" +
-	"\x06change\"h\n" +
+	"\x06change\"\x9b\x01\n" +
 	"\fChangeQueues\x12&\n" +
 	"\x03put\x18\x01 \x03(\v2\x14.weft.platform.QueueR\x03put\x12\x16\n" +
 	"\x06remove\x18\x02 \x03(\tR\x06remove\x12\x18\n" +
-	"\areplace\x18\x03 \x01(\bR\areplace\"O\n" +
+	"\areplace\x18\x03 \x01(\bR\areplace\x121\n" +
+	"\x14configuration_sha256\x18\x04 \x01(\fR\x13configurationSha256\"O\n" +
 	"\vQueueSecret\x12\x14\n" +
 	"\x05queue\x18\x01 \x01(\tR\x05queue\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x16\n" +
@@ -1360,7 +1379,7 @@ const file_statepb_state_proto_rawDesc = "" +
 	"\flost_unix_ms\x18\x05 \x01(\x03R\n" +
 	"lostUnixMs\x12\x12\n" +
 	"\x04rack\x18\x06 \x01(\tR\x04rack\x12\x16\n" +
-	"\x06labels\x18\a \x03(\tR\x06labels\"\x89\x03\n" +
+	"\x06labels\x18\a \x03(\tR\x06labels\"\xc9\x03\n" +
 	"\bSnapshot\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\rR\aversion\x12+\n" +
 	"\x11cluster_timestamp\x18\x02 \x01(\x03R\x10clusterTimestamp\x12\x1c\n" +
@@ -1368,7 +1387,8 @@ const file_statepb_state_proto_rawDesc = "" +
 	"\bfinished\x18\x04 \x01(\x04R\bfinished\x12>\n" +
 	"\fapplications\x18\x05 \x03(\v2\x1a.weft.platform.ApplicationR\fapplications\x12&\n" +
 	"\x05nodes\x18\x06 \x03(\v2\x10.weft.state.NodeR\x05nodes\x12,\n" +
-	"\x06queues\x18\a \x03(\v2\x14.weft.platform.QueueR\x06queues\x12)\n" +
+	"\x06queues\x18\a \x03(\v2\x14.weft.platform.QueueR\x06queues\x12>\n" +
+	"\x1bqueues_configuration_sha256\x18\t \x01(\fR\x19queuesConfigurationSha256\x12)\n" +
 	"\x06tokens\x18\f \x03(\v2\x11.weft.state.TokenR\x06tokens\x12;\n" +
 	"\freservations\x18\b \x03(\v2\x17.weft.state.ReservationR\freservations\"\x80\x01\n" +
 	"\x06Backup\x12\x18\n" +

@@ -89,7 +89,7 @@ func (s *Service) describe(ctx context.Context, app rm.Application) *api.Job {
 	}
 	job.ID = appID(app.Application).Job()
 	job.Name = cmp.Or(app.Spec.Name, job.Name)
-	job.User, job.Queue = app.Spec.User, app.Spec.Queue
+	job.User, job.Queue, job.Priority = app.Spec.User, app.Spec.Queue, int(app.Spec.Priority)
 	job.Output = outputOf(app.Application)
 	job.JobFile = s.store.Path(store.ArtifactDir + stored.specSHA256())
 	job.Waiting = waitingFor(app)

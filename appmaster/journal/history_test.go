@@ -45,7 +45,8 @@ func TestStatusCountsEachTaskOnce(t *testing.T) {
 	h.Progress("ahead", &mrpb.Progress{Fraction: 0.5, Counters: read(20)})
 
 	status := h.Status()
-	want := &mrpb.TaskCounts{Total: 4, Pending: 2, Running: 1, Succeeded: 1, FailedAttempts: 1, Progress: 1.5 / 4}
+	want := &mrpb.TaskCounts{Total: 4, Pending: 2, Running: 1, Succeeded: 1, FailedAttempts: 1, Progress: 1.5 / 4,
+		Phases: []*mrpb.PhaseProgress{{Name: "map", Progress: 1.5 / 4}}}
 	if !proto.Equal(status.Maps, want) || status.Progress != 1.5/4/3 || len(status.Running) != 2 || len(status.RecentFailures) != 1 {
 		t.Errorf("the status is %v", status)
 	}

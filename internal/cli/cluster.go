@@ -1,12 +1,15 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -35,10 +38,11 @@ func (c *cli) listNodes(ctx context.Context, cluster *client.Client, _ []string)
 	}
 	return c.console.Print(append([]api.Node{}, nodes...), func(w io.Writer) {
 		table := console.NewTable(w)
-		table.Row("ID", "STATE", "CONTAINERS", "VCORES", "MEMORY", "URL", "PROBLEM")
+		table.Row("ID", "STATE", "CONTAINERS", "VCORES", "MEMORY", "RESOURCES", "RACK", "LABELS", "URL", "PROBLEM")
 		for _, node := range nodes {
 			vcores, memory := usage(node.Used, node.Capacity)
-			table.Row(node.ID, node.State, node.Containers, vcores, memory, node.URL, node.Problem)
+			table.Row(node.ID, node.State, node.Containers, vcores, memory, namedUsage(node.Used, node.Capacity),
+				cmp.Or(node.Rack, "-"), cmp.Or(strings.Join(node.Labels, ","), "-"), node.URL, node.Problem)
 		}
 		table.Flush()
 	})
@@ -47,6 +51,14 @@ func (c *cli) listNodes(ctx context.Context, cluster *client.Client, _ []string)
 func usage(used, capacity api.Resources) (vcores, memory string) {
 	return fmt.Sprintf("%g of %g", used.VCores, capacity.VCores),
 		console.Bytes(used.MemoryMB<<20) + " of " + console.Bytes(capacity.MemoryMB<<20)
+}
+
+func namedUsage(used, capacity api.Resources) string {
+	var parts []string
+	for _, name := range slices.Sorted(maps.Keys(capacity.Named)) {
+		parts = append(parts, fmt.Sprintf("%d of %d %s", used.Named[name], capacity.Named[name], name))
+	}
+	return cmp.Or(strings.Join(parts, ", "), "-")
 }
 
 func (c *cli) drainNode(ctx context.Context, cluster *client.Client, args []string) error {

@@ -22,6 +22,7 @@ import (
 	"github.com/weftmr/weft/internal/lockfile"
 	"github.com/weftmr/weft/internal/onebox"
 	"github.com/weftmr/weft/nm"
+	"github.com/weftmr/weft/rm/queues"
 )
 
 // asDaemon runs serve as the only process in *dir, logging to stderr.
@@ -56,6 +57,7 @@ func authorityFrom(read func(string) (string, error), path string) (*auth.Author
 type resourceManager struct {
 	config                         daemon.ResourceManagerConfig
 	secretFile, tokenFile, restore string
+	queuesFile                     string
 	siteConf                       []string
 }
 
@@ -91,6 +93,7 @@ Several need the same --peers, --store, --secret-file and --token-file.`,
 	cmd.MarkFlagsRequiredTogether("tls-cert-file", "tls-key-file")
 	cmd.MarkFlagsMutuallyExclusive("tls-cert-file", "plain-http")
 	flags.Var((*absolutePaths)(&m.config.PrivatePaths), "private", "keep all jobs from this `PATH`, even in a shared root (repeatable)")
+	flags.StringVar(&m.queuesFile, "queues", "", "replace the queues with those in this YAML `FILE`, unless it is as at the last start")
 	flags.StringArrayVarP(&m.siteConf, "define", "D", nil, "make `KEY=VALUE` the default for every job (repeatable)")
 	flags.DurationVar(&m.config.NodeTimeout, "node-timeout", 0, "count a node as lost after this `DURATION` of silence (default 10s)")
 	flags.DurationVar(&m.config.MasterTimeout, "appmaster-timeout", 0, "replace an AppMaster after this `DURATION` of silence (default 10s)")
@@ -136,6 +139,11 @@ func (m *resourceManager) configure() (err error) {
 		return fmt.Errorf("%s holds no token", tokenFile)
 	}
 	config.StoreRoot = cmp.Or(config.StoreRoot, filepath.Join(config.Dir, "store"))
+	if m.queuesFile != "" {
+		if config.Queues, err = queues.ReadFile(m.queuesFile); err != nil {
+			return fmt.Errorf("--queues: %w", err)
+		}
+	}
 	config.SiteConf, err = jobflags.Pairs("-D", "KEY=VALUE", m.siteConf)
 	return err
 }
@@ -208,6 +216,9 @@ run on, and the next NodeManager in the same DIR adopts them.`,
 	flags.StringVar(&m.config.Advertise, "advertise", "", "the `HOST[:PORT]` at which others reach --listen")
 	flags.Var((*vcores)(&m.config.Millicores), "vcores", "offer `N` cores (default: all)")
 	flags.Var((*memorySize)(&m.config.MemoryMB), "memory", "offer this `SIZE`, such as 4g (default: all but a reserve)")
+	flags.StringToInt64Var(&m.config.Named, "resource", nil, "offer a countable resource as `NAME=N`, such as gpu=2 (repeatable)")
+	flags.StringSliceVar(&m.config.Labels, "label", nil, "let jobs choose this node by a `LABEL` (repeatable)")
+	flags.StringVar(&m.config.Rack, "rack", "", "the `NAME` of this node's rack")
 	flags.Var((*memorySize)(&m.minFreeMB), "min-free-disk", "take no work while DIR has less than this `SIZE` free (default 256m)")
 	flags.Var((*absolutePaths)(&m.config.ReadablePaths), "readable", "let all users' containers read this `PATH` (repeatable)")
 	flags.Var((*absolutePaths)(&m.config.WritablePaths), "writable", "let all users' containers change this `PATH`, such as a GPU's device (repeatable)")

@@ -79,9 +79,9 @@ func (c *cli) listJobs(all iter.Seq2[api.Job, error], limit uint) error {
 	}
 	return c.console.Print(jobs, func(w io.Writer) {
 		table := console.NewTable(w)
-		table.Row("ID", "NAME", "STATE", "MAP", "REDUCE", "SUBMITTED", "TOOK")
+		table.Row("ID", "NAME", "QUEUE", "STATE", "MAP", "REDUCE", "SUBMITTED", "TOOK")
 		for _, job := range jobs {
-			table.Row(job.ID, job.Name, job.State, console.Percent(job.MapProgress), console.Percent(job.ReduceProgress),
+			table.Row(job.ID, job.Name, job.Queue, job.State, console.Percent(job.MapProgress), console.Percent(job.ReduceProgress),
 				clockTime(job.Submitted), console.Duration(console.Elapsed(&job)))
 		}
 		table.Flush()
@@ -111,6 +111,7 @@ func writeStatus(w io.Writer, job *api.Job) {
 	row("Job", job.ID)
 	row("Name", job.Name)
 	row("User", job.User)
+	row("Queue", fmt.Sprintf("%s, priority %d", job.Queue, job.Priority))
 	row("State", string(job.State))
 	row("Waiting", job.Waiting)
 	row("Submitted", clockTime(job.Submitted))

@@ -88,3 +88,17 @@ func (p *absolutePaths) Set(text string) error {
 	*p = append(*p, string(path))
 	return err
 }
+
+// percentage may end in a percent sign.
+type percentage float64
+
+func (p *percentage) Type() string   { return "percent" }
+func (p *percentage) String() string { return fmt.Sprint(float64(*p)) }
+
+func (p *percentage) Set(text string) error {
+	if percent, err := strconv.ParseFloat(strings.TrimSuffix(text, "%"), 64); err == nil && percent >= 0 && percent <= 100 {
+		*p = percentage(percent)
+		return nil
+	}
+	return errors.New("it must be a number from 0 to 100")
+}

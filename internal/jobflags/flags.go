@@ -42,6 +42,7 @@ func Register(parent *pflag.FlagSet) *Flags {
 	set.StringArrayVar(&f.plain.Archives, "archive", nil, "give every task this zip or tar `FILE[#NAME]`, unpacked (repeatable)")
 	set.StringArrayVar(&f.env, "env", nil, "put `NAME=VALUE` in every task's environment (repeatable)")
 	set.StringVar(&f.plain.Name, "name", "", "call the job `NAME`")
+	set.StringVar(&f.plain.Queue, "queue", "", "run in this `QUEUE` of the cluster (default \"default\")")
 	set.DurationVar(&f.plain.Timeout, "timeout", 0, "stop the job if it has not ended after this `DURATION`, such as 90s or 2h")
 	set.BoolVar(&f.JSON, "json", false, "print the job as JSON on stdout")
 	set.SortFlags, parent.SortFlags = false, false

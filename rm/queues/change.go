@@ -13,6 +13,9 @@ import (
 	"github.com/weftmr/weft/api/platformpb"
 )
 
+// MaxChangeBytes keeps a whole tree to a small Raft entry.
+const MaxChangeBytes = 512 << 10
+
 const (
 	maxQueues = 2000
 	maxDepth  = 8

@@ -41,7 +41,9 @@ type Machine struct {
 	reserved  []*statepb.Reservation
 	nodes     map[string]*statepb.Node
 	queues    queues.Tree
-	tokens    tokens
+	// queuesConfigured is the hash of the last configured tree.
+	queuesConfigured []byte
+	tokens           tokens
 }
 
 // Result is what applying an entry gives.

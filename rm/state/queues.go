@@ -1,6 +1,7 @@
 package state
 
 import (
+	"bytes"
 	"fmt"
 
 	"google.golang.org/protobuf/proto"
@@ -21,6 +22,10 @@ func (m *Machine) Queues() queues.Tree {
 func NoSuchQueue(name string) error { return fmt.Errorf("queue %.100q was %w", name, ErrNotFound) }
 
 func (m *Machine) changeQueues(change *statepb.ChangeQueues) error {
+	configured := change.ConfigurationSha256
+	if len(configured) > 0 && bytes.Equal(configured, m.queuesConfigured) {
+		return nil // what was changed since then stands
+	}
 	remove := change.Remove
 	for _, name := range remove {
 		if m.queues.Get(name) == nil {
@@ -42,7 +47,9 @@ func (m *Machine) changeQueues(change *statepb.ChangeQueues) error {
 				queues.ErrInvalid, name, app.Id)
 		}
 	}
-	m.queues = changed
+	if m.queues = changed; len(configured) > 0 {
+		m.queuesConfigured = configured
+	}
 	return nil
 }
 

@@ -26,6 +26,8 @@ func (m *Machine) Export() (*statepb.Snapshot, error) {
 		Reservations:     slices.Clone(m.reserved),
 		Queues:           m.queues,
 		Tokens:           m.tokens.list,
+
+		QueuesConfigurationSha256: m.queuesConfigured,
 	}
 	for _, app := range m.sortedApplications() {
 		if app.State != platformpb.Application_FINISHED {
@@ -68,7 +70,7 @@ func (m *Machine) load(image *statepb.Snapshot) {
 	m.keys, m.claims = map[Key][]string{}, nil
 	m.reserved = slices.Clone(image.Reservations)
 	m.nodes = map[string]*statepb.Node{}
-	m.queues = queues.OrFresh(image.Queues)
+	m.queues, m.queuesConfigured = queues.OrFresh(image.Queues), image.QueuesConfigurationSha256
 	m.setTokens(image.Tokens)
 	for _, app := range image.Applications {
 		m.add(app)
