@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/api/platformpb"
@@ -25,8 +24,13 @@ func checkNoCredentials(siteConf settings.Conf) error {
 
 // settleAccess completes a submission's variables, and returns the access that
 // they give together with its queue's secrets. The cluster says where its own
-// S3 is, but never lends its credentials.
+// S3 and HDFS are and shares the store's data area, but never lends its credentials.
 func (s *Service) settleAccess(user string, submission *api.Submission) (*storage.Access, error) {
+	variables := map[string]string{}
+	for _, layer := range []map[string]string{submission.Env, storage.HDFSVariables(), s.store.Shared()} {
+		maps.Copy(variables, layer)
+	}
+	submission.Env = variables
 	if err := jobspec.SeparateCredentials(submission); err != nil {
 		return nil, api.CodeInvalid.Errorf("%v", err)
 	}
@@ -46,8 +50,7 @@ func (s *Service) settleAccess(user string, submission *api.Submission) (*storag
 	}
 	// As on YARN, a job acts in HDFS as the user who submitted it.
 	const name = storage.HDFSUserVariable
-	onHDFS := func(path string) bool { return strings.HasPrefix(path, "hdfs://") }
-	if inherited[name]+secrets[name]+env[name] == "" && slices.ContainsFunc(append(submission.Paths(), s.store.Root()), onHDFS) {
+	if inherited[name]+secrets[name]+env[name] == "" && slices.ContainsFunc(submission.Paths(), storage.IsHDFS) {
 		env[name] = user
 	}
 	return storage.JobAccess(inherited, secrets, env), nil

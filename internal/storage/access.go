@@ -36,13 +36,14 @@ type Access struct {
 	// variables are read on first use, which a job on mounted files never makes.
 	variables func() (map[string]string, error)
 	// own allows the credentials that this machine holds for this process.
-	own bool
-	s3  func() (*s3FS, error)
+	own    bool
+	s3     func() (*s3FS, error)
+	shared func() *Access
 }
 
 func newAccess(own bool, variables func() (map[string]string, error)) *Access {
 	a := &Access{own: own, variables: sync.OnceValues(variables)}
-	a.s3 = sync.OnceValues(a.connectS3)
+	a.s3, a.shared = sync.OnceValues(a.connectS3), sync.OnceValue(a.newShared)
 	return a
 }
 
@@ -109,8 +110,8 @@ func (a *Access) Location() map[string]string {
 // AccessVariables picks out those that an Access reads, other than secrets.
 func AccessVariables(variables map[string]string) map[string]string {
 	picked := JobAccess(variables).Location()
-	for _, name := range []string{AnonymousVariable, HDFSUserVariable} {
-		if value := variables[name]; value != "" {
+	for name, value := range variables {
+		if name == AnonymousVariable || name == HDFSUserVariable || name == hdfsConfVariable || strings.HasPrefix(name, sharedPrefix) && !IsSecret(name) {
 			picked[name] = value
 		}
 	}
@@ -145,6 +146,7 @@ func WithAccess(ctx context.Context, access *Access) context.Context {
 }
 
 // For returns the storage that a path is on, as the context's Access reaches it.
+// It asks no server, so trying again will not cure its errors.
 func For(ctx context.Context, path string) (FS, error) {
 	if !IsRemote(path) {
 		return Local{}, nil
@@ -158,7 +160,7 @@ func For(ctx context.Context, path string) (FS, error) {
 		access = JobAccess()
 	}
 	var fsys FS
-	if at.scheme == s3Scheme {
+	if access = access.reaching(path); at.scheme == s3Scheme {
 		fsys, err = access.s3()
 	} else {
 		fsys, err = access.hdfs(at)

@@ -62,7 +62,7 @@ func Walk(ctx context.Context, fsys FS, dir string, skip func(File) bool) ([]Fil
 		case skip != nil && skip(entry):
 		case entry.IsDir:
 			below, err := Walk(ctx, fsys, entry.Path, skip)
-			if err != nil {
+			if ignoreMissing(err) != nil { // it may have gone since it was listed
 				return nil, err
 			}
 			files = append(files, below...)

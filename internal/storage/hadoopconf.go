@@ -2,6 +2,7 @@ package storage
 
 import (
 	"cmp"
+	"encoding/json"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -16,9 +17,39 @@ import (
 	"sync"
 )
 
+// hdfsConfVariable stands in for Hadoop's files in a job's processes. Nodes need
+// not have those, and a job must not read the keys that they may hold.
+const hdfsConfVariable = "HDFS_CLIENT_CONF"
+
+// clientKeys start the settings that a client of HDFS reads.
+var clientKeys = []string{
+	"fs.default", "dfs.nameservices", "dfs.ha.namenodes.", "dfs.namenode.rpc-address", "dfs.namenode.http-address", "dfs.namenode.https-address",
+	"dfs.http.policy", "dfs.client.use.datanode.hostname", "dfs.data.transfer.protection", "dfs.encrypt.data.transfer", "hadoop.security.authentication",
+}
+
+// HDFSVariables returns those with which a job finds HDFS as this process does.
+func HDFSVariables() map[string]string {
+	conf, _ := HadoopConf() // a path on HDFS reports the error
+	conf = maps.Clone(conf)
+	maps.DeleteFunc(conf, func(key, _ string) bool {
+		return !slices.ContainsFunc(clientKeys, func(start string) bool { return strings.HasPrefix(key, start) })
+	})
+	if len(conf) == 0 {
+		return nil
+	}
+	encoded, _ := json.Marshal(conf) // strings always can be
+	return map[string]string{hdfsConfVariable: string(encoded)}
+}
+
 // HadoopConf returns the settings in this machine's core-site.xml and
 // hdfs-site.xml, if it has any. Callers must not change them.
-var HadoopConf = sync.OnceValues(func() (map[string]string, error) {
+var HadoopConf = sync.OnceValues(func() (conf map[string]string, err error) {
+	if encoded := os.Getenv(hdfsConfVariable); encoded != "" {
+		if err := json.Unmarshal([]byte(encoded), &conf); err != nil {
+			return nil, fmt.Errorf("%s: %w", hdfsConfVariable, err)
+		}
+		return conf, nil
+	}
 	dir := "/etc/hadoop/conf"
 	if home := os.Getenv("HADOOP_HOME"); home != "" {
 		dir = filepath.Join(home, "etc", "hadoop")

@@ -56,7 +56,7 @@ func Locate(ctx context.Context, paths []string) (map[string][]Block, error) {
 func (h *hdfsFS) blocks(ctx context.Context, base, path string) ([]Block, error) {
 	ctx, cancel := context.WithTimeout(ctx, locateTimeout)
 	defer cancel()
-	query := url.Values{"op": {"GET_BLOCK_LOCATIONS"}, "user.name": {h.client.User()}}
+	query := url.Values{"op": {"GET_BLOCK_LOCATIONS"}, "user.name": {h.user}}
 	target := url.URL{Path: "/webhdfs/v1" + h.name(path), RawQuery: query.Encode()}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, base+target.String(), nil)
 	if err != nil {

@@ -3,6 +3,7 @@ package storage
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"path"
@@ -12,10 +13,18 @@ import (
 	"github.com/colinmarc/hdfs/v2"
 )
 
-const hdfsDirMode = 0o755
+const hdfsDirMode, hdfsFileMode = 0o755, 0o644
 
-func (h *hdfsFS) makeDir(ctx context.Context, name string) error {
-	return h.call(ctx, "make the directory", name, func() error { return h.client.MkdirAll(name, hdfsDirMode) })
+// MakeHDFSDir creates a directory with a mode, unless it exists or is on another storage.
+func MakeHDFSDir(ctx context.Context, fsys FS, dir string, mode fs.FileMode) error {
+	if h, ok := fsys.(*hdfsFS); ok {
+		return h.makeDir(ctx, h.name(dir), mode)
+	}
+	return nil
+}
+
+func (h *hdfsFS) makeDir(ctx context.Context, name string, mode fs.FileMode) error {
+	return h.call(ctx, "make the directory", name, func(client *hdfs.Client) error { return client.MkdirAll(name, mode) })
 }
 
 func (h *hdfsFS) Stage(ctx context.Context, staging Staging, name string) (Writer, error) {
@@ -23,12 +32,15 @@ func (h *hdfsFS) Stage(ctx context.Context, staging Staging, name string) (Write
 		return nil, err
 	}
 	dir := h.name(staging.dir())
-	if err := h.makeDir(ctx, dir); err != nil {
+	if err := h.makeDir(ctx, dir, hdfsDirMode); err != nil {
 		return nil, err
 	}
 	w := &hdfsWriter{ctx: ctx, hdfs: h, name: path.Join(dir, flatName(name)), path: h.path(path.Join(h.name(staging.Root), name))}
-	err := h.call(ctx, "create", w.name, func() (err error) {
-		w.file, err = h.client.Create(w.name)
+	err := h.call(ctx, "create", w.name, func(client *hdfs.Client) error {
+		defaults, err := h.defaults()
+		if err == nil {
+			w.file, err = client.CreateFile(w.name, defaults.Replication, defaults.BlockSize, hdfsFileMode)
+		}
 		return err
 	})
 	if err != nil {
@@ -43,6 +55,7 @@ type hdfsWriter struct {
 	file *hdfs.FileWriter
 	// name is where the file is staged, and path where it will appear.
 	name, path string
+	written    int64
 	closed     bool
 }
 
@@ -50,25 +63,34 @@ func (w *hdfsWriter) Write(p []byte) (int, error) {
 	if w.ctx.Err() != nil {
 		return 0, context.Cause(w.ctx)
 	}
+	defer w.limitWait()()
 	n, err := w.file.Write(p)
+	w.written += int64(n)
 	return n, pathError("write", w.path, hdfsCause(err))
 }
 
+// limitWait gives up on silent data nodes, until lift is called. A deadline that
+// stayed would break the connection of a writer that pauses.
+func (w *hdfsWriter) limitWait() (lift func()) {
+	_ = w.file.SetDeadline(time.Now().Add(hdfsReplyTimeout))
+	return func() { _ = w.file.SetDeadline(time.Time{}) }
+}
+
 func (w *hdfsWriter) Finish() (Staged, error) {
-	// The data nodes have it all, but the name node closes a file only once they have told it so.
-	err := w.file.Close()
-	for wait := time.Millisecond; hdfs.IsErrReplicating(err) && wait < hdfsReplyTimeout && pause(w.ctx, wait) == nil; wait *= 2 {
-		err = w.file.Close()
+	defer w.limitWait()()
+	// The name node refuses to close a file until the data nodes have told it of the last block.
+	if err := w.hdfs.call(w.ctx, "write", w.name, func(*hdfs.Client) error { return w.file.Close() }); err != nil {
+		return Staged{}, pathError("write", w.path, err)
 	}
-	if err != nil {
-		return Staged{}, pathError("write", w.path, hdfsCause(err))
-	}
-	w.closed = true
 	info, err := w.hdfs.stat(w.ctx, w.name)
 	if err != nil {
 		return Staged{}, err
 	}
-	return Staged{Path: w.path, Size: info.Size(), Handle: fileID(info) + " " + w.name}, nil
+	if info.Size() != w.written {
+		return Staged{}, pathError("write", w.path, fmt.Errorf("HDFS kept %d of %d bytes", info.Size(), w.written))
+	}
+	w.closed = true
+	return Staged{Path: w.path, Size: w.written, Handle: fileID(info) + " " + w.name}, nil
 }
 
 func (w *hdfsWriter) Close() error {
@@ -76,7 +98,8 @@ func (w *hdfsWriter) Close() error {
 		return nil
 	}
 	w.closed = true
-	return errors.Join(w.file.Abandon(), w.hdfs.client.RemoveAll(w.name))
+	_ = w.file.Abandon() // it fails if no block is open, and the blocks go with the file
+	return pathError("abort", w.path, hdfsCause(w.hdfs.client.RemoveAll(w.name)))
 }
 
 func (h *hdfsFS) Publish(ctx context.Context, files ...Staged) error {
@@ -106,10 +129,10 @@ func (h *hdfsFS) move(ctx context.Context, file Staged, replace bool) error {
 	if err := check(); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if err := h.makeDir(ctx, path.Dir(target)); err != nil {
+	if err := h.makeDir(ctx, path.Dir(target), hdfsDirMode); err != nil {
 		return err
 	}
-	err := h.call(ctx, "publish", target, func() error { return h.client.Rename(staged, target) })
+	err := h.call(ctx, "publish", target, func(client *hdfs.Client) error { return client.Rename(staged, target) })
 	if errors.Is(err, fs.ErrNotExist) {
 		if err = check(); errors.Is(err, fs.ErrNotExist) {
 			return errGone(file.Path)
@@ -144,14 +167,14 @@ func (h *hdfsFS) drop(ctx context.Context, staging Staging, top string) error {
 }
 
 func (h *hdfsFS) Condemn(ctx context.Context, staging Staging) error {
-	return h.makeDir(ctx, h.name(staging.retiredDir()))
+	return h.makeDir(ctx, h.name(staging.retiredDir()), hdfsDirMode)
 }
 
 // Retire works as Local's does: the name node refuses a move into a directory that has gone.
 func (h *hdfsFS) Retire(ctx context.Context, staging Staging, paths []string) error {
 	for _, old := range paths {
 		name, grave := h.name(old), path.Join(h.name(staging.retiredDir()), flatName(old))
-		if err := ignoreMissing(h.call(ctx, "delete", name, func() error { return h.client.Rename(name, grave) })); err != nil {
+		if err := ignoreMissing(h.call(ctx, "delete", name, func(client *hdfs.Client) error { return client.Rename(name, grave) })); err != nil {
 			return err
 		}
 	}

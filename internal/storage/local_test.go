@@ -25,7 +25,7 @@ func check(t *testing.T, err error) {
 func TestPathsHaveOneSpelling(t *testing.T) {
 	dir := must(filepath.EvalSymlinks(t.TempDir()))
 	check(t, os.Symlink(dir, dir+"/link"))
-	if got := must(Canonical(dir+"/link/./new//out/")); got != dir+"/new/out" {
+	if got := must(Canonical(dir + "/link/./new//out/")); got != dir+"/new/out" {
 		t.Errorf("got %s", got)
 	}
 	if _, err := (Local{}).Stage(t.Context(), Staging{dir, "o"}, "../outside"); err == nil {

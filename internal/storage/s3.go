@@ -60,20 +60,23 @@ func (a *Access) connectS3() (*s3FS, error) {
 // errPrecondition means that a conditional request found another object.
 var errPrecondition = errors.New("the object has been replaced")
 
-func s3Error(op string, at address, err error) error {
+// failure gives an answer its kind. It names the service, which a path does not.
+func (s *s3FS) failure(op string, at address, err error) error {
 	answer, answered := errors.AsType[minio.ErrorResponse](err)
-	switch code := answer.Code; {
+	switch code, service := answer.Code, s.client.EndpointURL().Host; {
 	case !answered:
 	case code == minio.NoSuchBucket:
-		err = explain(fs.ErrInvalid, "there is no bucket %s", at.host)
+		err = explain(fs.ErrInvalid, "there is no bucket %s at %s", at.host, service)
 	case answer.StatusCode == http.StatusNotFound, code == minio.NoSuchUpload:
 		err = fs.ErrNotExist
 	case answer.StatusCode == http.StatusPreconditionFailed:
 		err = errPrecondition
+	case answer.StatusCode == http.StatusMovedPermanently:
+		err = explain(fs.ErrInvalid, "the bucket %s is in another region: correct or unset %s", at.host, RegionVariable)
 	case answer.StatusCode == http.StatusForbidden, code == "ExpiredToken", code == "InvalidToken":
-		err = explain(fs.ErrPermission, "S3 refused these credentials (%s): %s", code, answer.Message)
+		err = explain(fs.ErrPermission, "%s refused these credentials (%s): %s", service, code, answer.Message)
 	case answer.StatusCode == http.StatusBadRequest && code != "RequestTimeout" && code != "IncompleteBody" && code != "BadDigest":
-		err = explain(fs.ErrInvalid, "S3 refused the request (%s): %s", code, answer.Message)
+		err = explain(fs.ErrInvalid, "%s refused the request (%s): %s", service, code, answer.Message)
 	}
 	return pathError(op, at.String(), err)
 }
@@ -87,7 +90,7 @@ func (s *s3FS) head(ctx context.Context, at address) (minio.ObjectInfo, error) {
 		return minio.ObjectInfo{}, pathError("stat", at.String(), fs.ErrNotExist)
 	}
 	object, err := s.client.StatObject(ctx, at.host, at.key, minio.StatObjectOptions{})
-	return object, s3Error("stat", at, err)
+	return object, s.failure("stat", at, err)
 }
 
 // Stat takes a name that is both an object and a prefix for the object.
@@ -101,8 +104,8 @@ func (s *s3FS) Stat(ctx context.Context, path string) (File, error) {
 		return describeObject(at, object), err
 	}
 	// A listing also explains a refusal, which the answer to HEAD has no body for.
-	for entry := range s.client.ListObjectsIter(ctx, at.host, minio.ListObjectsOptions{Prefix: at.prefix(), MaxKeys: 1}) {
-		return File{Path: at.String(), IsDir: true}, s3Error("stat", at, entry.Err)
+	for entry := range s.client.ListObjectsIter(ctx, at.host, minio.ListObjectsOptions{Prefix: at.prefix(), Recursive: true, MaxKeys: 1}) {
+		return File{Path: at.String(), IsDir: true}, s.failure("stat", at, entry.Err)
 	}
 	if at.key == "" {
 		return File{Path: at.String(), IsDir: true}, ctx.Err()
@@ -115,7 +118,7 @@ func (s *s3FS) objects(ctx context.Context, dir address, recursive bool) ([]mini
 	var objects []minio.ObjectInfo
 	for object := range s.client.ListObjectsIter(ctx, dir.host, minio.ListObjectsOptions{Prefix: dir.prefix(), Recursive: recursive}) {
 		if object.Err != nil {
-			return nil, s3Error("list", dir, object.Err)
+			return nil, s.failure("list", dir, object.Err)
 		}
 		objects = append(objects, object)
 	}
@@ -167,7 +170,7 @@ func (s *s3FS) Delete(ctx context.Context, path string) error {
 }
 
 func (s *s3FS) remove(ctx context.Context, at address) error {
-	return s3Error("delete", at, s.client.RemoveObject(ctx, at.host, at.key, minio.RemoveObjectOptions{}))
+	return s.failure("delete", at, s.client.RemoveObject(ctx, at.host, at.key, minio.RemoveObjectOptions{}))
 }
 
 func (s *s3FS) deleteUnder(ctx context.Context, dir address) error {
@@ -183,11 +186,11 @@ func (s *s3FS) deleteUnder(ctx context.Context, dir address) error {
 	}
 	results, err := s.client.RemoveObjectsWithIter(ctx, dir.host, slices.Values(objects), minio.RemoveObjectsOptions{})
 	if err != nil {
-		return s3Error("delete", dir, err)
+		return s.failure("delete", dir, err)
 	}
 	for result := range results {
 		if result.Err != nil {
-			return s3Error("delete", dir.withKey(cmp.Or(result.ObjectName, dir.key)), result.Err)
+			return s.failure("delete", dir.withKey(cmp.Or(result.ObjectName, dir.key)), result.Err)
 		}
 	}
 	return ctx.Err()

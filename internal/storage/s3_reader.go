@@ -133,7 +133,7 @@ func (r *s3Reader) start(start, end int64) *chunk {
 			n, brokeOff, c.err = r.get(ctx, c.data[filled:], start+int64(filled))
 			filled += n
 		}
-		c.err = s3Error("read", r.at, c.err)
+		c.err = r.s3.failure("read", r.at, c.err)
 	}()
 	return c
 }

@@ -123,7 +123,7 @@ func (r retirement) tryDelete(ctx context.Context, key string) error {
 	signed := time.Now()
 	target, err := r.client.Presign(ctx, http.MethodDelete, at.host, key, deletionLife, nil)
 	if err != nil {
-		return s3Error("delete", at, err)
+		return r.failure("delete", at, err)
 	}
 	if _, err := r.head(ctx, r.warrant); err != nil {
 		return ignoreMissing(err)

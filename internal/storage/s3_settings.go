@@ -40,6 +40,7 @@ func S3Variables(conf map[string]string) map[string]string {
 
 // IsSecret reports whether a variable is a credential, which must never be shown.
 func IsSecret(variable string) bool {
+	variable = strings.TrimPrefix(variable, sharedPrefix)
 	return variable == AccessKeyVariable || variable == SecretKeyVariable || variable == SessionTokenVariable
 }
 
@@ -80,12 +81,16 @@ func (a *Access) s3Credentials(variables map[string]string) (*credentials.Creden
 	case id != "" && secret != "":
 		return credentials.NewStaticV4(id, secret, variables[SessionTokenVariable]), nil
 	case id != "" || secret != "":
-		return nil, explain(ErrNoCredentials, "S3 needs both %s and %s, and only one is set", AccessKeyVariable, SecretKeyVariable)
+		return nil, errHalfKey(AccessKeyVariable, SecretKeyVariable)
 	case a.own:
 		return machineCredentials()
 	}
 	return nil, explain(ErrNoCredentials, "the job has no credentials for S3, and the cluster never lends its own: "+
 		"add --secret %s --secret %s, or use a queue that has them", AccessKeyVariable, SecretKeyVariable)
+}
+
+func errHalfKey(id, secret string) error {
+	return explain(ErrNoCredentials, "S3 needs both %s and %s, and only one is set", id, secret)
 }
 
 // machineCredentials asks the instance's metadata service only when told to.

@@ -61,7 +61,7 @@ func (s *s3FS) Stage(ctx context.Context, staging Staging, name string) (Writer,
 func (s *s3FS) begin(ctx context.Context, u *upload, ticketAt address) (err error) {
 	options := minio.PutObjectOptions{UserMetadata: map[string]string{markKey: u.metadata()}}
 	if u.id, err = s.client.NewMultipartUpload(ctx, u.at.host, u.at.key, options); err != nil {
-		return s3Error("write", u.at, err)
+		return s.failure("write", u.at, err)
 	}
 	content, err := json.Marshal(ticket{ticketVersion, u.at.key, u.id})
 	if err != nil {
@@ -77,7 +77,7 @@ func (s *s3FS) putPart(ctx context.Context, at address, content *part, options m
 		options.DisableContentSha256 = true
 		_, err = s.client.PutObject(ctx, at.host, at.key, content.reader(), content.size, sum, "", options)
 	}
-	return s3Error("write", at, err)
+	return s.failure("write", at, err)
 }
 
 func writeOptions(replace bool) (options minio.PutObjectOptions) {
@@ -135,7 +135,7 @@ func (s *s3FS) complete(ctx context.Context, u upload, size int64, replace bool)
 	for page := (minio.ListObjectPartsResult{IsTruncated: true}); page.IsTruncated; {
 		var err error
 		if page, err = s.client.ListObjectParts(ctx, u.at.host, u.at.key, u.id, page.NextPartNumberMarker, 1000); err != nil {
-			return s3Error("publish", u.at, err)
+			return s.failure("publish", u.at, err)
 		}
 		for _, part := range page.ObjectParts {
 			parts, held = append(parts, minio.CompletePart{PartNumber: part.PartNumber, ETag: part.ETag}), held+part.Size
@@ -145,7 +145,7 @@ func (s *s3FS) complete(ctx context.Context, u upload, size int64, replace bool)
 		return pathError("publish", u.at.String(), fs.ErrNotExist)
 	}
 	_, err := s.client.CompleteMultipartUpload(ctx, u.at.host, u.at.key, u.id, parts, writeOptions(replace))
-	return s3Error("publish", u.at, err)
+	return s.failure("publish", u.at, err)
 }
 
 // settle finds out what a refused write means. An upload that is already
@@ -196,7 +196,7 @@ func (s *s3FS) abortIfTicket(ctx context.Context, at address) error {
 	}
 	body, _, _, err := s.client.GetObject(ctx, at.host, at.key, minio.GetObjectOptions{})
 	if err != nil {
-		return ignoreMissing(s3Error("abort", at, err))
+		return ignoreMissing(s.failure("abort", at, err))
 	}
 	defer body.Close()
 	var t ticket
@@ -211,5 +211,5 @@ func (s *s3FS) abortIfTicket(ctx context.Context, at address) error {
 
 // abortUpload leaves alone the object of an upload that was completed.
 func (s *s3FS) abortUpload(ctx context.Context, u upload) error {
-	return ignoreMissing(s3Error("abort", u.at, s.client.AbortMultipartUpload(ctx, u.at.host, u.at.key, u.id)))
+	return ignoreMissing(s.failure("abort", u.at, s.client.AbortMultipartUpload(ctx, u.at.host, u.at.key, u.id)))
 }

@@ -90,7 +90,7 @@ func (w *s3Writer) send() error {
 			_, err = w.s3.client.PutObjectPart(w.failed, at.host, at.key, w.upload.id, number, full.reader(), full.size,
 				minio.PutObjectPartOptions{Md5Base64: sum, DisableContentSha256: true})
 		}
-		return s3Error("write", at, err)
+		return w.s3.failure("write", at, err)
 	})
 	return nil
 }

@@ -18,6 +18,9 @@ func IsRemote(path string) bool {
 	return found && !strings.Contains(scheme, "/")
 }
 
+// IsHDFS reports whether a path is on HDFS.
+func IsHDFS(path string) bool { return strings.HasPrefix(path, hdfsScheme+"://") }
+
 // address is a remote path in parts. As in Hadoop, nothing in it is escaped.
 type address struct {
 	scheme string

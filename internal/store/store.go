@@ -10,6 +10,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,30 +36,43 @@ type Store struct {
 	fs     storage.FS
 	root   string
 	access *storage.Access
+	shared map[string]string
 }
 
 // Open returns the store at a path, which need not exist yet. It uses this
 // process's own credentials, whatever the context holds.
 func Open(ctx context.Context, root string) (*Store, error) {
-	access := storage.OwnAccess()
-	fsys, err := storage.For(storage.WithAccess(ctx, access), root)
-	if err != nil {
+	s := new(Store)
+	if err := s.open(ctx, root); err != nil {
 		return nil, fmt.Errorf("cluster store: %w", err)
-	}
-	if root, err = storage.Canonical(root); err != nil {
-		return nil, fmt.Errorf("cluster store: %w", err)
-	}
-	layouts, err := fsys.List(ctx, storage.Join(root, "system"))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("cluster store: %w", err)
-	}
-	s := &Store{fs: fsys, root: root, access: access}
-	for _, layout := range layouts {
-		if layout.IsDir && layout.Path != s.system() {
-			return nil, fmt.Errorf("the cluster store holds %s, and this weft reads layout %s", layout.Path, layoutVersion)
-		}
 	}
 	return s, nil
+}
+
+func (s *Store) open(ctx context.Context, root string) (err error) {
+	own := storage.OwnAccess()
+	if s.root, err = storage.Canonical(root); err != nil {
+		return err
+	}
+	if s.fs, err = storage.For(storage.WithAccess(ctx, own), s.root); err != nil {
+		return err
+	}
+	if s.shared, err = own.Share(s.DataDir()); err != nil {
+		return err
+	}
+	s.access = storage.OwnAccess(s.shared)
+	layouts, err := s.fs.List(ctx, s.SystemDir())
+	if errors.Is(err, fs.ErrNotExist) {
+		// On HDFS the data area has a user of its own, and the rest is closed to it.
+		return cmp.Or(storage.MakeHDFSDir(ctx, s.fs, s.root, 0o755),
+			storage.MakeHDFSDir(ctx, s.fs, s.DataDir(), 0o777), storage.MakeHDFSDir(ctx, s.fs, s.SystemDir(), 0o700))
+	}
+	for _, layout := range layouts {
+		if layout.IsDir && layout.Path != s.system() {
+			return fmt.Errorf("it holds %s, and this weft reads layout %s", layout.Path, layoutVersion)
+		}
+	}
+	return err
 }
 
 // Root is the path that opens this store.
@@ -66,6 +80,9 @@ func (s *Store) Root() string { return s.root }
 
 // Access holds the daemon's own credentials, which are never for a job's use.
 func (s *Store) Access() *storage.Access { return s.access }
+
+// Shared returns the variables with which every job reaches the data area.
+func (s *Store) Shared() map[string]string { return s.shared }
 
 // DataDir is what weft:/// stands for.
 func (s *Store) DataDir() string { return DataDirOf(s.root) }

@@ -47,8 +47,11 @@ func Run(t *testing.T, dir string) {
 	}
 }
 
-// large spans several of S3's parts, and two blocks of the tests' HDFS.
-const large = 17<<20 + 123
+const (
+	hdfsBlock = 16 << 20
+	// large spans several of S3's parts, and two blocks of the tests' HDFS.
+	large = hdfsBlock + 1<<20 + 123
+)
 
 type suite struct {
 	*testing.T
@@ -242,6 +245,12 @@ func (s *suite) reading() {
 	s.check(err)
 	defer reader.Close()
 	storage.StopAheadAt(reader, large/2)
+	for _, offset := range []int{hdfsBlock + 100, 300} { // near each other, if counted from their blocks
+		got := make([]byte, 100)
+		if _, err := reader.ReadAt(got, int64(offset)); err != nil || !bytes.Equal(got, content[offset:][:100]) {
+			s.Errorf("reading at %d gave the wrong bytes, or %v", offset, err)
+		}
+	}
 	var readers errgroup.Group
 	for seed := range uint64(3) {
 		readers.Go(func() error {
