@@ -71,6 +71,8 @@ func TestHadoopCommand(t *testing.T) {
 		hadoop("fs -put a hdfs:///in").Want(1, "File exists")
 		hadoop("fs -mv hdfs:///in/tools hdfs:///tools").Want(0)
 		hadoop("fs -ls hdfs:///in").Want(0).WantStdout("Found 1 items\n-rw", " hdfs:///in/a\n")
+		hadoop("fs -count hdfs:///in").Want(0).WantStdout("  1            1                  4 hdfs:///in\n")
+		hadoop("fs -rmdir hdfs:///in").Want(1, "Directory is not empty")
 		hadoop("fs -ls hdfs:///out").Want(1, "ls: `hdfs:///out': No such file or directory")
 
 		job := "jar hadoop-streaming.jar -files hdfs:///tools#t -input hdfs:///in -output hdfs:///out -mapper t/upper"
@@ -80,13 +82,37 @@ func TestHadoopCommand(t *testing.T) {
 		hadoop("fs -getmerge hdfs:///out merged").Want(0)
 		wantText(t, box.Read("merged"), "X\t\nY\t\n")
 
-		hadoop(job).Want(4, "Streaming Command Failed!")
+		hadoop(job).Want(5, "exists", "Streaming Command Failed!")
 		hadoop("fs -rm -R -f -skipTrash hdfs:///out hdfs:///none").Want(0)
 		hadoop("fs -test -e hdfs:///out").Want(1)
 		hadoop(job+" -reducer false -D mapred.reduce.max.attempts=1").Want(1, "Status : FAILED\nError: the reducer failed with exit status 1")
-		hadoop(job+" -partitioner com.example.Mine").Want(3, "com.example.Mine")
-		hadoop(job+" -file nothing").Want(2, "nothing")
+		hadoop(job+" -partitioner com.example.Mine").Want(1, "com.example.Mine")
+		hadoop(job+" -file nothing").Want(1, "nothing")
+		hadoop(job+" -cacheFile hdfs:///nothing").Want(2, "nothing")
 		hadoop(job+" stray").Want(1, `"stray"`)
 		hadoop("jar mine.jar").Want(255, "Not a valid JAR:")
 	}
+}
+
+// A script written for HDFS names no scheme. With the store as its default file system, it runs as it is.
+func TestHadoopScript(t *testing.T) {
+	t.Parallel()
+	box := harness.New(t)
+	box.Write("text", "b\na\n")
+	box.Write("src/map.sh", "#!/bin/sh\n./helper.sh\nhdfs dfs -cat hdfs:///extra\n")
+	box.Write("src/helper.sh", "#!/bin/sh\ntr a-z A-Z\n")
+	box.Write("script", `
+		eval "$("$1" hadoop home home)"
+		mkdir -p home/etc/hadoop
+		echo '<configuration><property><name>fs.defaultFS</name><value>hdfs:///</value></property></configuration>' >home/etc/hadoop/core-site.xml
+		hdfs dfs -mkdir -p in empty
+		hdfs dfs -rmdir empty
+		hdfs dfs -put text in
+		echo c | hdfs dfs -put - /extra
+		mapred streaming -input in -output /out -file "$PWD/src/map.sh" src/helper.sh -mapper "$PWD/src/map.sh" -cmdenv "PATH=$PATH"
+		hdfs dfs -ls -C
+		hdfs dfs -cat '/out/*'`)
+	script := box.With("HADOOP_CONF_DIR=", "HADOOP_USER_NAME=ann").StartProgram("sh", "-e", "script", harness.Weft(t))
+	script.WantStdout("in\nA\t\nB\t\nc\t\n")
+	box.Run("fs", "ls", "weft:///user/ann/in").WantStdout("text")
 }

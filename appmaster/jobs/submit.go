@@ -170,6 +170,9 @@ func (s *Service) setSizes(ctx context.Context, app *platformpb.ApplicationSpec,
 	chosen := settings.Merge(s.siteConf, spec.Conf)
 	app.Priority, app.Labels = int32(settings.Priority.Get(chosen)), settings.NodeLabels.Get(chosen)
 	spec.SiteConf = settings.Merge(defaultSizes(capacities(nodes, app.Labels), chosen), s.siteConf)
+	if spec.Builtin == settings.StreamingJob {
+		spec.SiteConf[settings.StoreDataDir.Key] = s.paths.data
+	}
 	conf := settings.Merge(spec.SiteConf, spec.Conf)
 	app.MaxAttempts = int32(settings.MasterMaxAttempts.Get(conf))
 

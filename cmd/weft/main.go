@@ -7,12 +7,14 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"github.com/weftmr/weft/appmaster"
 	"github.com/weftmr/weft/appmaster/taskhost"
 	"github.com/weftmr/weft/container"
 	"github.com/weftmr/weft/internal/cli"
+	"github.com/weftmr/weft/internal/hadoop"
 	"github.com/weftmr/weft/mrruntime/builtin"
 	"github.com/weftmr/weft/mrruntime/mr"
 )
@@ -29,7 +31,7 @@ var internalCommands = map[string]func() error{
 func main() {
 	if len(os.Args) < 2 || internalCommands[os.Args[1]] == nil {
 		args := os.Args[1:]
-		if filepath.Base(os.Args[0]) == "hadoop" {
+		if slices.Contains(hadoop.Programs, filepath.Base(os.Args[0])) {
 			args = append([]string{"hadoop"}, args...)
 		}
 		os.Exit(cli.Main(args))

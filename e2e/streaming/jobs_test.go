@@ -29,7 +29,7 @@ var jobs = []struct {
 	{name: "cat in five parts", line: "-input|text|-numReduceTasks|5" + catCat},
 	{name: "no reducer", line: "-input|rows|-mapper|/bin/cat|-numReduceTasks|3"},
 	{name: "no mapper", line: "-input|rows|-numReduceTasks|3"},
-	{name: "identity classes", line: "-input|rows|-inputformat|org.apache.hadoop.mapred.KeyValueTextInputFormat|-mapper|" + lib + "IdentityMapper|-reducer|" + lib + "IdentityReducer"},
+	{name: "identity classes", line: "-input|rows|-mapper|" + lib + "IdentityMapper|-reducer|" + lib + "IdentityReducer"},
 	{name: "word count", line: "-files|words.sh,sum.sh|-input|text" + words + "|-reducer|sum.sh|-numReduceTasks|3"},
 	{name: "combiner", line: "-files|words.sh,sum.sh|-input|text,dir" + words + "|-combiner|sum.sh|-reducer|sum.sh|-numReduceTasks|2"},
 	{name: "quoted words", line: `-input|text|-mapper|awk '{print $2 "\t" NF}'|-reducer|sh -c "cut -f1"' 'x`},
@@ -64,7 +64,10 @@ var jobs = []struct {
 	{name: "combined text", line: "-input|dir|-inputformat|" + lib + "CombineTextInputFormat|-mapper|sed s/\t/:/|-reducer|cat"},
 	{name: "fixed length", line: "-D|fixedlengthinputformat.record.length=4|-input|fixed|-inputformat|org.apache.hadoop.mapred.FixedLengthInputFormat" + catCat},
 	{name: "delimiter", line: "-D|textinputformat.record.delimiter=é|-input|rows|-mapper|wc -l"},
-	{name: "aggregate", line: "-files|aggregate.sh|-input|rows|-mapper|aggregate.sh|-reducer|aggregate|-numReduceTasks|2"},
+	{name: "aggregate", line: "-files|aggregate.sh|-input|rows|-mapper|aggregate.sh|-reducer|Aggregate|-numReduceTasks|2"},
+	{name: "file by its path", line: "-input|text|-file|bin/upper.sh|-mapper|bin/upper.sh|-reducer|uniq"},
+	{name: "options given twice", line: "-input|text|-numReduceTasks|2|-numReduceTasks|3|-mapper|rev" + catCat},
+	{name: "settings from a file", line: "-conf|job.xml|-input|text" + catCat},
 	{name: "archive", line: "-archives|tools.tar#t|-input|text|-mapper|t/words.sh|-reducer|uniq -c"},
 	{name: "environment", line: "-D|my.key-x=1|-files|env.sh#shown|-input|dir|-cmdenv|GREETING=hi|-mapper|shown|-reducer|NONE"},
 	{name: "tolerated exit", line: "-D|stream.non.zero.exit.is.failure=false|-input|text|-mapper|grep nowhere"},
@@ -76,7 +79,11 @@ var jobs = []struct {
 	{name: "failing mapper", line: "-input|text|-mapper|false", code: 1},
 	{name: "head of a large input", line: "-input|large|-mapper|head -n 1", code: 1},
 	{name: "missing input", line: "-input|nowhere" + catCat, code: 5},
-	{name: "cat", line: "-input|text" + catCat, code: 4},
+	{name: "cat", line: "-input|text" + catCat, code: 5},
+	{name: "missing file", line: "-files|nowhere|-input|text" + catCat, code: 1},
+	{name: "missing cached file", line: "-input|text|-cacheFile|nowhere#n" + catCat, code: 2},
+	{name: "unknown class", line: "-input|text|-partitioner|com.example.Mine" + catCat, code: 1},
+	{name: "stray word", line: "-input|text|-mapper|wc|lines", code: 1},
 }
 
 func writeInputs(s *harness.Sandbox) {
@@ -94,9 +101,11 @@ func writeInputs(s *harness.Sandbox) {
 		"rows": rows.String(), "ragged": ragged.String(), "empty": "", "fixed": "abcdefghijkl",
 		"text": spaced(1, 40_000), "large": spaced(2, 2<<20),
 		"dir/a": spaced(3, 3000), "dir/b": spaced(4, 9000), "dir/c": spaced(5, 500), "dir/_hidden": "not read\n",
-		"endings":  "\ufeffone\r\ntwo\tb\rthree\n\n\xff\xfe\nlast",
-		"words.sh": "#!/bin/sh\nawk '{for (i = 1; i <= NF; i++) print $i \"\\t1\"}'\n",
-		"sum.sh":   "#!/bin/sh\nawk -F'\\t' 'NR > 1 && $1 \"\" != k {print k \"\\t\" n; n = 0} {k = $1 \"\"; n += $2} END {if (NR) print k \"\\t\" n}'\n",
+		"endings":      "\ufeffone\r\ntwo\tb\rthree\n\n\xff\xfe\nlast",
+		"words.sh":     "#!/bin/sh\nawk '{for (i = 1; i <= NF; i++) print $i \"\\t1\"}'\n",
+		"sum.sh":       "#!/bin/sh\nawk -F'\\t' 'NR > 1 && $1 \"\" != k {print k \"\\t\" n; n = 0} {k = $1 \"\"; n += $2} END {if (NR) print k \"\\t\" n}'\n",
+		"bin/upper.sh": "#!/bin/sh\ntr a-z A-Z\n",
+		"job.xml":      "<configuration><property><name>mapred.reduce.tasks</name><value>3</value></property></configuration>",
 		"env.sh": `#!/bin/sh
 cat >/dev/null
 echo "${map_input_file##*/} ${mapreduce_map_input_file%%/*} $map_input_start $mapreduce_map_input_length"

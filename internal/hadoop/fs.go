@@ -34,6 +34,8 @@ type shellCommand struct {
 var shellCommands = map[string]shellCommand{
 	"ls":            {flags: "-R -d -h -C", operands: "[PATH...]", each: (*shell).list},
 	"du":            {flags: "-s -h", operands: "[PATH...]", each: (*shell).usage},
+	"count":         {flags: "-h", operands: "PATH...", each: (*shell).tally},
+	"rmdir":         {operands: "DIR...", each: (*shell).removeEmpty},
 	"cat":           {operands: "PATH...", each: (*shell).cat},
 	"text":          {operands: "PATH...", each: (*shell).text},
 	"test":          {flags: "-e -d -f -s -z", operands: "PATH", each: (*shell).test},

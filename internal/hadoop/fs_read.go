@@ -93,27 +93,41 @@ func (s *shell) usage(operand string) error {
 			entries, err = s.entries(match)
 		}
 		for i := 0; i < len(entries) && err == nil; i++ {
-			var bytes int64
-			if _, bytes, err = s.count(entries[i]); err == nil {
-				_, err = fmt.Fprintf(s.Stdout, "%s  %[1]s  %s\n", s.size(bytes), where.spell(entries[i].Path))
+			var total totals
+			if total, err = s.count(entries[i]); err == nil {
+				_, err = fmt.Fprintf(s.Stdout, "%s  %[1]s  %s\n", s.size(total.bytes), where.spell(entries[i].Path))
 			}
 		}
 		return err
 	})
 }
 
-// count adds up a file, or all the files under a directory.
-func (s *shell) count(top api.FileInfo) (files int, bytes int64, err error) {
-	if !top.IsDir {
-		return 1, top.Size, nil
-	}
-	err = s.files.Walk(s.ctx, top.Path, func(file api.FileInfo) error {
-		if !file.IsDir {
-			files, bytes = files+1, bytes+file.Size
+func (s *shell) tally(operand string) error {
+	return s.eachMatch(operand, func(match api.FileInfo) error {
+		total, err := s.count(match)
+		if err == nil {
+			_, err = fmt.Fprintf(s.Stdout, "%12d %12d %18s %s\n", total.dirs, total.files, s.size(total.bytes), s.paths.locate(operand).spell(match.Path))
+		}
+		return err
+	})
+}
+
+type totals struct{ dirs, files, bytes int64 }
+
+// count adds up a file, or a directory with all that is under it.
+func (s *shell) count(top api.FileInfo) (total totals, err error) {
+	add := func(file api.FileInfo) error {
+		if file.IsDir {
+			total.dirs++
+		} else if !isMarker(file) {
+			total.files, total.bytes = total.files+1, total.bytes+file.Size
 		}
 		return nil
-	})
-	return files, bytes, err
+	}
+	if err = add(top); top.IsDir {
+		err = s.files.Walk(s.ctx, top.Path, add)
+	}
+	return total, err
 }
 
 func (s *shell) cat(operand string) error {

@@ -59,6 +59,20 @@ func (s *shell) remove(operand string) error {
 	return err
 }
 
+func (s *shell) removeEmpty(operand string) error {
+	return s.eachMatch(operand, func(dir api.FileInfo) error {
+		switch entries, err := s.entries(dir); {
+		case err != nil:
+			return err
+		case !dir.IsDir:
+			return fmt.Errorf("`%s': Is not a directory", operand)
+		case len(entries) > 0:
+			return fmt.Errorf("`%s': Directory is not empty", operand)
+		}
+		return s.files.Remove(s.ctx, dir.Path, true)
+	})
+}
+
 // destination takes the last operand off, unless it is the only one.
 func destination(operands []string) (sources []string, to string) {
 	if last := len(operands) - 1; last > 0 {
@@ -123,7 +137,7 @@ func (s *shell) move(operands []string) error {
 		err = s.files.Remove(s.ctx, transfers[i].From, false)
 	}
 	for i := 0; i < len(dirs) && err == nil; i++ {
-		if left, _, countErr := s.count(dirs[i]); countErr == nil && left == 0 {
+		if left, countErr := s.count(dirs[i]); countErr == nil && left.files == 0 {
 			err = s.files.Remove(s.ctx, dirs[i].Path, true)
 		}
 	}

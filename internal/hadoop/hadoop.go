@@ -18,9 +18,14 @@ const version = "3.4.2"
 // exitUsage is the hadoop script's own code for a command that it cannot make sense of.
 const exitUsage = 255
 
+// Programs are the names under which the weft binary is this command.
+var Programs = []string{"hadoop", "hdfs", "mapred", "yarn"}
+
 // Usage describes the commands.
 const Usage = `  hadoop jar STREAMING_JAR OPTION...   run a Streaming job; -help lists the options
+  mapred streaming OPTION...           the same
   hadoop fs -COMMAND ARGUMENT...       work with files; -help lists the commands
+  hdfs dfs -COMMAND ARGUMENT...        the same
   hadoop version                       print the version of Hadoop that this stands in for
   hadoop home DIR                      lay out a HADOOP_HOME, for tools that look for one`
 
@@ -49,6 +54,8 @@ func (c *Command) Main(ctx context.Context, args []string) int {
 	switch name, args := args[0], args[1:]; name {
 	case "jar":
 		return c.jar(ctx, args)
+	case "streaming":
+		return c.streaming(ctx, args)
 	case "fs", "dfs":
 		return c.fs(ctx, args)
 	case "version":

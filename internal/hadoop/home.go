@@ -20,9 +20,12 @@ func (c *Command) home(args []string) error {
 	if err := errors.Join(dirErr, weftErr); err != nil {
 		return err
 	}
-	link := filepath.Join(dir, "bin", "hadoop")
 	jar := filepath.Join(dir, "share", "hadoop", "tools", "lib", "hadoop-streaming-"+version+".jar")
-	if target, _ := os.Readlink(link); target != weft {
+	for _, program := range Programs {
+		link := filepath.Join(dir, "bin", program)
+		if target, _ := os.Readlink(link); target == weft {
+			continue
+		}
 		if err := errors.Join(os.MkdirAll(filepath.Dir(link), 0o777), os.Symlink(weft, link)); err != nil {
 			return err
 		}

@@ -11,8 +11,6 @@ import (
 
 	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/api/client"
-	"github.com/weftmr/weft/mrruntime/builtin"
-	"github.com/weftmr/weft/mrruntime/streaming"
 )
 
 // The exit codes of Hadoop Streaming.
@@ -21,8 +19,8 @@ const (
 	exitFailed       = 1
 	exitFileNotFound = 2
 	exitInvalid      = 3
-	exitOutputExists = 4
-	exitOther        = 5
+	// exitOther is also for an output that exists: Hadoop has the code 4 for that, but never uses it.
+	exitOther = 5
 )
 
 func (c *Command) jar(ctx context.Context, args []string) int {
@@ -34,7 +32,11 @@ func (c *Command) jar(ctx context.Context, args []string) int {
 		c.Console.Notef("Not a valid JAR: %s: Weft runs no Java, and stands in only for the hadoop-streaming jar", args[0])
 		return exitUsage
 	}
-	job, err := parseStreamJob(args[1:])
+	return c.streaming(ctx, args[1:])
+}
+
+func (c *Command) streaming(ctx context.Context, args []string) int {
+	job, err := parseStreamJob(args)
 	if err == nil && job.help {
 		fmt.Fprintln(c.Stdout, streamingUsage)
 		return 0
@@ -61,11 +63,6 @@ func (c *Command) jar(ctx context.Context, args []string) int {
 }
 
 func (c *Command) submit(ctx context.Context, job *streamJob, log logger) error {
-	// The cluster would refuse it too, but only after every side file was sent.
-	definition, _ := builtin.Lookup(streaming.Name)
-	if err := definition.Check(job.conf); err != nil {
-		return api.CodeInvalid.Errorf("%v", err)
-	}
 	paths, err := newNamespace(job.conf)
 	if err != nil {
 		return err
@@ -93,13 +90,8 @@ func exitCode(err error) int {
 	if errors.Is(err, fs.ErrNotExist) {
 		return exitFileNotFound
 	}
-	if refusal, ok := errors.AsType[*api.Error](err); ok {
-		switch refusal.Code {
-		case api.CodeInvalid, api.CodeNeverFits:
-			return exitInvalid
-		case api.CodeOutputExists, api.CodeOutputClaimed:
-			return exitOutputExists
-		}
+	if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Code == api.CodeInvalid {
+		return exitInvalid
 	}
 	return exitOther
 }

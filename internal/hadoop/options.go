@@ -1,6 +1,7 @@
 package hadoop
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"strings"
@@ -74,9 +75,9 @@ func confOptions(conf settings.Conf) options {
 	}
 }
 
-// sets is an option whose value is that of a setting.
+// sets is an option whose value is that of a setting. If it is repeated, the first counts.
 func sets(conf settings.Conf, key string) option {
-	return does(oneValue, func(value string) { conf[key] = value })
+	return does(oneValue, func(value string) { conf[key] = cmp.Or(conf[key], value) })
 }
 
 // does is an option that takes any value.

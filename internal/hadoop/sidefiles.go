@@ -8,7 +8,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -26,26 +25,35 @@ type sideFile struct {
 	onDefaultFS bool
 }
 
+func (f sideFile) source() string {
+	source, _, _ := strings.Cut(f.uri, "#")
+	return source
+}
+
+// name is the file's in a command's working directory.
+func (f sideFile) name() string {
+	_, name, _ := strings.Cut(f.uri, "#")
+	return cmp.Or(name, path.Base(f.source()))
+}
+
+// localPath is false unless the command line itself says that the file is on this machine.
+func (f sideFile) localPath() (string, bool) {
+	from := namespace{}.locate(f.source())
+	return from.rest, from.root == "" && !f.onDefaultFS
+}
+
 // addSideFiles brings the files to this machine, from where a job's files are sent.
 func (c *Command) addSideFiles(ctx context.Context, request *client.Request, sideFiles []sideFile, paths namespace, scratch string) error {
 	files := sync.OnceValues(c.Files)
 	for i, file := range sideFiles {
-		if file.uri == "" || slices.Contains(sideFiles[:i], file) {
-			continue
-		}
-		uri, name, _ := strings.Cut(file.uri, "#")
-		from := paths.locate(uri)
-		if !file.onDefaultFS && from.spelled == "" {
-			from = location{rest: uri}
-		}
-		local, spare := from.path(), filepath.Join(scratch, strconv.Itoa(i))
-		if name = cmp.Or(name, path.Base(local)); from.root != "" {
+		name, spare := file.name(), filepath.Join(scratch, strconv.Itoa(i))
+		local, isLocal := file.localPath()
+		if from := paths.locate(file.source()); !isLocal && from.root != "" {
 			remote, err := files()
 			if err != nil {
 				return err
 			}
-			// Other storage has no modes, and Hadoop lets a task run any of its files.
-			if err := cmp.Or(remote.Copy(ctx, local, spare, fileops.CopyOptions{}), os.Chmod(spare, 0o755)); err != nil {
+			if err := remote.Copy(ctx, from.path(), spare, fileops.CopyOptions{}); err != nil {
 				return err
 			}
 			local = spare

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/weftmr/weft/api/client"
+	"github.com/weftmr/weft/mrruntime/builtin"
 	"github.com/weftmr/weft/mrruntime/settings"
 	"github.com/weftmr/weft/mrruntime/streaming"
 )
@@ -70,21 +72,64 @@ func parseStreamJob(args []string) (*streamJob, error) {
 			delete(j.conf, key) // Hadoop's word for the default
 		}
 	}
-	return j, nil
+	j.ship(j.conf["mapreduce.job.cache.files"], sideFile{onDefaultFS: true})
+	j.ship(j.conf["mapreduce.job.cache.archives"], sideFile{onDefaultFS: true, archive: true})
+	j.nameShippedPrograms()
+	return j, j.check()
+}
+
+// check refuses what Hadoop takes for a wrong command line, before any file is sent.
+func (j *streamJob) check() error {
+	definition, _ := builtin.Lookup(streaming.Name)
+	problems := []error{j.conf.Check()}
+	if problems[0] == nil {
+		problems[0] = definition.Check(j.conf)
+	}
+	for _, file := range j.sideFiles {
+		if path, local := file.localPath(); local {
+			_, err := os.Stat(path)
+			problems = append(problems, err)
+		}
+	}
+	return errors.Join(problems...)
+}
+
+// nameShippedPrograms makes `-file /home/me/map.py -mapper /home/me/map.py` run
+// the task's copy, as that path may not exist on its node.
+func (j *streamJob) nameShippedPrograms() {
+	for _, key := range []string{settings.StreamMapper.Key, settings.StreamCombiner.Key, settings.StreamReducer.Key} {
+		program, _, _ := strings.Cut(j.conf[key], " ")
+		info, err := os.Stat(program)
+		if err != nil {
+			continue
+		}
+		for _, file := range j.sideFiles {
+			path, local := file.localPath()
+			if shipped, err := os.Stat(path); local && err == nil && os.SameFile(info, shipped) {
+				j.conf[key] = file.name() + strings.TrimPrefix(j.conf[key], program)
+				break
+			}
+		}
+	}
+}
+
+// ship adds each item of a list as a side file of that kind.
+func (j *streamJob) ship(list string, kind sideFile) {
+	for kind.uri = range strings.SplitSeq(list, ",") {
+		if kind.uri != "" && !slices.Contains(j.sideFiles, kind) {
+			j.sideFiles = append(j.sideFiles, kind)
+		}
+	}
 }
 
 func (j *streamJob) options(own settings.Conf) options {
-	ships := func(takes arity, template sideFile) option {
-		return does(takes, func(list string) {
-			for template.uri = range strings.SplitSeq(list, ",") {
-				j.sideFiles = append(j.sideFiles, template)
-			}
-		})
+	ships := func(takes arity, kind sideFile) option {
+		return does(takes, func(list string) { j.ship(list, kind) })
 	}
 	all := confOptions(j.conf)
 	maps.Copy(all, options{
 		"input":          does(manyValues, func(list string) { j.inputs = append(j.inputs, splitList(list)...) }),
-		"output":         does(oneValue, func(dir string) { j.output = dir }),
+		"output":         does(oneValue, func(dir string) { j.output = cmp.Or(j.output, dir) }),
 		"mapper":         sets(own, settings.StreamMapper.Key),
 		"combiner":       sets(own, settings.StreamCombiner.Key),
 		"reducer":        sets(own, settings.StreamReducer.Key),
@@ -115,8 +160,8 @@ func (j *streamJob) options(own settings.Conf) options {
 		"files":        ships(oneValue, sideFile{}),
 		"file":         ships(manyValues, sideFile{}),
 		"archives":     ships(oneValue, sideFile{archive: true}),
-		"cacheFile":    ships(oneValue, sideFile{onDefaultFS: true}),
-		"cacheArchive": ships(oneValue, sideFile{onDefaultFS: true, archive: true}),
+		"cacheFile":    ships(manyValues, sideFile{onDefaultFS: true}),
+		"cacheArchive": ships(manyValues, sideFile{onDefaultFS: true, archive: true}),
 
 		"jobconf": all["D"], "dfs": all["fs"], "additionalconfspec": all["conf"],
 	})
@@ -129,7 +174,7 @@ func (j *streamJob) options(own settings.Conf) options {
 // request holds all of the job but its side files.
 func (j *streamJob) request(paths namespace) client.Request {
 	request := client.Request{
-		Builtin: streaming.Name, Output: paths.locate(j.output).path(), Conf: j.conf, Env: j.env,
+		Builtin: streaming.Name, Output: paths.locate(j.output).path(), Conf: j.conf, Env: j.env, ExecutableFiles: true,
 		Name: cmp.Or(j.conf["mapreduce.job.name"], streaming.Name), Queue: j.conf["mapreduce.job.queuename"],
 	}
 	for _, input := range slices.DeleteFunc(j.inputs, func(path string) bool { return path == "" }) {

@@ -23,6 +23,14 @@ var (
 		"Streaming: what starts a line of standard error that sets a counter or the status.")
 	StreamVariableLimit = define("stream.jobconf.truncate.limit", "-1", whole(-1, math.MaxInt),
 		"Streaming: the bytes of each setting that are put in a command's environment; -1 for all.")
+	MapEnv = define("mapreduce.map.env", "", anyText,
+		"Streaming: variables for the commands of map tasks, as `A=1,PATH=$PATH:bin`.")
+	ReduceEnv = define("mapreduce.reduce.env", "", anyText,
+		"Streaming: the same for reduce tasks.")
+	ChildEnv = define("mapred.child.env", "", anyText,
+		"Streaming: what stands in for either of those that is not set.")
+	StoreDataDir = define("weft.store.data-dir", "", anyText,
+		"Streaming: where `weft:///` is, for a command that runs `hadoop fs`. The cluster sets it.")
 )
 
 // Lines says how one kind of Streaming command is written to and read from.

@@ -5,8 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -110,10 +110,10 @@ func (c *command) start(ctx *mr.Context, dir string) (*process, error) {
 	env := append(environment(ctx), "TMPDIR="+tempDir, "PWD="+workDir)
 	if c.words == nil {
 		// A side file can then be named as any other program is.
-		env = append(env, "PATH="+os.Getenv("PATH")+":"+workDir)
+		env = append(env, "PATH="+valueOf("PATH", env)+":"+workDir)
 		return startProcess([]string{shell, "-c", c.text}, workDir, env)
 	}
-	program, err := findProgram(c.words[0], workDir)
+	program, err := findProgram(c.words[0], workDir, valueOf("PATH", env))
 	if err != nil {
 		return nil, err
 	}
@@ -137,16 +137,28 @@ func linkSideFiles(from, to string) error {
 }
 
 // findProgram returns the words that start a program. The working directory
-// comes before PATH. Hadoop makes a script executable, but side files are shared
-// and read-only, so here it is handed to its interpreter.
-func findProgram(name, workDir string) ([]string, error) {
-	path := name
-	if !filepath.IsAbs(name) {
-		path = filepath.Join(workDir, name)
+// comes before the command's own PATH.
+func findProgram(name, workDir, searchPath string) ([]string, error) {
+	absolute := func(path string) string {
+		if filepath.IsAbs(path) {
+			return path
+		}
+		return filepath.Join(workDir, path)
 	}
-	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir() {
-		return []string{name}, nil
+	if info, err := os.Stat(absolute(name)); err == nil && !info.IsDir() || strings.Contains(name, "/") {
+		return withInterpreter(absolute(name))
 	}
+	for _, dir := range filepath.SplitList(searchPath) {
+		if path, err := exec.LookPath(absolute(filepath.Join(dir, name))); err == nil {
+			return []string{path}, nil
+		}
+	}
+	return nil, fmt.Errorf("%s is neither among the job's files nor in the node's PATH (%s)", name, searchPath)
+}
+
+// withInterpreter runs a script whatever its mode or line endings. Hadoop makes it
+// executable, but a file in an archive is shared and read-only.
+func withInterpreter(path string) ([]string, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package streaming
 
 import (
+	"cmp"
 	"maps"
 	"os"
 	"slices"
@@ -18,7 +19,20 @@ const maxVariableBytes = 128<<10 - 1
 // counts: --env wins over a setting, and nothing hides the task's own facts.
 func environment(ctx *mr.Context) []string {
 	conf := ctx.Conf()
-	return slices.Concat(variables(conf, settings.StreamVariableLimit.Get(conf)), os.Environ(), variables(taskFacts(ctx), -1))
+	return slices.Concat(variables(conf, settings.StreamVariableLimit.Get(conf)), os.Environ(), listedVariables(ctx), variables(taskFacts(ctx), -1))
+}
+
+func listedVariables(ctx *mr.Context) (pairs []string) {
+	conf, own := ctx.Conf(), settings.ReduceEnv
+	if ctx.IsMap() {
+		own = settings.MapEnv
+	}
+	for pair := range strings.SplitSeq(cmp.Or(own.Get(conf), settings.ChildEnv.Get(conf)), ",") {
+		if strings.Contains(pair, "=") {
+			pairs = append(pairs, os.ExpandEnv(strings.TrimSpace(pair)))
+		}
+	}
+	return pairs
 }
 
 func taskFacts(ctx *mr.Context) settings.Conf {
@@ -60,16 +74,28 @@ func variables(conf settings.Conf, limit int) (pairs []string) {
 		if limit >= 0 {
 			value = value[:min(len(value), limit)]
 		}
-		if pair := strings.Map(variableRune, key) + "=" + value; len(pair) <= maxVariableBytes && !strings.ContainsRune(pair, 0) {
+		if pair := Variable(key) + "=" + value; len(pair) <= maxVariableBytes && !strings.ContainsRune(pair, 0) {
 			pairs = append(pairs, pair)
 		}
 	}
 	return pairs
 }
 
+// Variable is the name by which a command finds a setting in its environment.
+func Variable(key string) string { return strings.Map(variableRune, key) }
+
 func variableRune(r rune) rune {
 	if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
 		return r
 	}
 	return '_'
+}
+
+func valueOf(name string, env []string) string {
+	for _, pair := range slices.Backward(env) {
+		if value, found := strings.CutPrefix(pair, name+"="); found {
+			return value
+		}
+	}
+	return ""
 }

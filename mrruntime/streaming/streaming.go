@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"iter"
 	"math"
+	"strings"
 
 	"github.com/weftmr/weft/mrruntime/mr"
 	"github.com/weftmr/weft/mrruntime/settings"
@@ -110,9 +111,9 @@ func (s *stages) readCommands(conf settings.Conf) error {
 	if combiner != "" && combiner != identityReducer {
 		s.combiner, combinerErr = newCommand("combiner", combiner, settings.ReduceLines, conf)
 	}
-	switch reducer {
-	case "", identityReducer, NoReducer:
-	case aggregate:
+	switch {
+	case reducer == "" || reducer == identityReducer || reducer == NoReducer:
+	case strings.EqualFold(reducer, aggregate):
 		s.aggregates = true
 	default:
 		s.reducer, reducerErr = newCommand("reducer", reducer, settings.ReduceLines, conf)

@@ -63,6 +63,11 @@ func TestResults(t *testing.T) {
 		"side files":              {[]option{oneLine, mrtest.SideFile("names", "n\n"), mapper("cat names")}, "n\t\n"},
 		"a script without a mode": {[]option{oneLine, noShell, mrtest.SideFile("cat", "#!/bin/sh -e\necho $2\n"), mapper(`cat one '$two three'`)}, "$two three\t\n"},
 		"a combiner out of order": {[]option{mrtest.Text("a\nb\nc\n"), mapper("cat"), combiner("sort -r | sed s/b/z/")}, "a\t\nc\t\nz\t\n"},
+		"a script from Windows":   {[]option{oneLine, noShell, mrtest.SideFile("m", "#!/bin/sed -f\r\ns/a/b/\n"), mapper("m")}, "b\t\n"},
+		"listed variables": {[]option{
+			oneLine, mapper("echo $A$B"), reducer("sed s/^/$A/"),
+			mrtest.Set(settings.MapEnv.Key, "A=1, B=${NOT_SET}2"), mrtest.Set(settings.ChildEnv.Key, "A=3"),
+		}, "312\t\n"},
 		"aggregate": {
 			[]option{mrtest.Text("LongValueSum:n\t2\nLongValueSum:n\t3\nDoubleValueSum:d\t1e7\nValueHistogram:h\tx\t3\nValueHistogram:h\ty\n"), mapper("cat"), reducer("aggregate")},
 			"d\t1.0E7\nn\t5\nh\t2\t1\t3\t3\t2.0\t1.0\n",
@@ -92,13 +97,17 @@ func TestFailures(t *testing.T) {
 			[]option{mrtest.File("data", "a\n"), mapper("cat; seq 30 >&2; printf last >&2; exit 3")},
 			[]string{"the mapper failed with exit status 3", "command: cat; seq", "/data:0+2", "ended:\n12\n", "30\nlast"},
 		},
-		"signal":            {[]option{mrtest.Text(large), mapper("cat"), reducer("kill -s KILL $$")}, []string{"the reducer failed with signal: killed", "partition 0"}},
-		"combiner":          {[]option{oneLine, mapper("cat"), combiner("exit 4")}, []string{"the combiner failed with exit status 4"}},
-		"quits early":       {[]option{mrtest.Text(large), mapper("head -n 1")}, []string{"before it had read all its input"}},
-		"a reducer does":    {[]option{mrtest.Text(large), mapper("cat"), reducer("true")}, []string{"before it had read all its input"}},
-		"an endless line":   {[]option{oneLine, mapper("cat /dev/zero"), mrtest.Set(settings.MaxRecordBytes.Key, "1000000")}, []string{"a line of more than 1000000 bytes"}},
-		"holds its output":  {[]option{oneLine, mapper("sleep 600 & cat")}, []string{"left a process"}},
-		"no such program":   {[]option{oneLine, mapper("./nothing"), mrtest.Set(settings.StreamShell.Key, "false")}, []string{"could not be started", "nothing"}},
+		"signal":           {[]option{mrtest.Text(large), mapper("cat"), reducer("kill -s KILL $$")}, []string{"the reducer failed with signal: killed", "partition 0"}},
+		"combiner":         {[]option{oneLine, mapper("cat"), combiner("exit 4")}, []string{"the combiner failed with exit status 4"}},
+		"quits early":      {[]option{mrtest.Text(large), mapper("head -n 1")}, []string{"before it had read all its input"}},
+		"a reducer does":   {[]option{mrtest.Text(large), mapper("cat"), reducer("true")}, []string{"before it had read all its input"}},
+		"an endless line":  {[]option{oneLine, mapper("cat /dev/zero"), mrtest.Set(settings.MaxRecordBytes.Key, "1000000")}, []string{"a line of more than 1000000 bytes"}},
+		"holds its output": {[]option{oneLine, mapper("sleep 600 & cat")}, []string{"left a process"}},
+		"no such program":  {[]option{oneLine, mapper("./nothing"), mrtest.Set(settings.StreamShell.Key, "false")}, []string{"could not be started", "nothing"}},
+		"not in its PATH": {
+			[]option{oneLine, mapper("cat"), mrtest.Set(settings.StreamShell.Key, "false"), mrtest.Set(settings.MapEnv.Key, "PATH=bin")},
+			[]string{"cat is neither among the job's files nor in the node's PATH (bin)"},
+		},
 		"not for aggregate": {[]option{oneLine, mapper("cat"), reducer("aggregate")}, []string{`the key "a"`, "LongValueSum"}},
 		"classes": {
 			[]option{oneLine, mapper("com.example.Tokens"), mrtest.Set(settings.InputClass.Key, "com.example.TextInputFormat")},
@@ -109,6 +118,16 @@ func TestFailures(t *testing.T) {
 			t.Parallel()
 			wantError(t, test.options, test.phrases...)
 		})
+	}
+}
+
+// Reading is a sign of life, even for a command that writes nothing and never empties its pipe in time.
+func TestSlowCommandOutlastsTheTimeout(t *testing.T) {
+	t.Parallel()
+	result := mrtest.Run(t, Job, mrtest.Text(strings.Repeat("a\n", 35)), mrtest.Set(settings.TaskTimeoutMS.Key, "3000"),
+		mapper("n=0; while read line; do sleep 0.1; n=$((n + 1)); done; echo $n"))
+	if got := result.Files["part-00000"]; got != "35\t\n" {
+		t.Errorf("got %q", got)
 	}
 }
 

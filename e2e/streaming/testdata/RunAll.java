@@ -1,3 +1,4 @@
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
@@ -16,7 +17,13 @@ public class RunAll {
       conf.set("mapreduce.client.progressmonitor.pollinterval", "10");
       conf.set("mapreduce.client.completion.pollinterval", "10");
       conf.set("mapreduce.task.io.sort.mb", "8");
-      codes.append(' ').append(ToolRunner.run(conf, new StreamJob(), line.split("\0")));
+      try {
+        int code = ToolRunner.run(conf, new StreamJob(), line.split("\0"));
+        codes.append(' ').append(code);
+      } catch (IOException e) {
+        e.printStackTrace();
+        codes.append(" 1"); // as the JVM would exit
+      }
     }
     System.out.println(codes);
     System.exit(0);
