@@ -3,7 +3,10 @@ package onebox
 import (
 	"context"
 	"maps"
+	"slices"
+	"strings"
 
+	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/api/client"
 	"github.com/weftmr/weft/appmaster/jobspec"
 	"github.com/weftmr/weft/internal/storage"
@@ -19,7 +22,9 @@ func LendAccess(ctx context.Context, request *client.Request) error {
 	if err := jobspec.SeparateCredentials(s); err != nil {
 		return err
 	}
-	lent, err := storage.OwnAccess(s.Secrets, s.Env).Lend(ctx, s.Paths()...)
+	// An embedded cluster's store is a directory, and needs no credentials.
+	paths := slices.DeleteFunc(s.Paths(), func(path string) bool { return strings.HasPrefix(path, api.StoreScheme) })
+	lent, err := storage.OwnAccess(s.Secrets, s.Env).Lend(ctx, paths...)
 	maps.Copy(s.Env, lent) // submission makes secrets of the credentials
 	request.Conf, request.Env, request.Secrets = s.Conf, s.Env, s.Secrets
 	return err
