@@ -17,12 +17,17 @@ import (
 // weft runs a job on an embedded cluster, whose start and stop are timed too.
 func (b *bench) weft(job string, flags ...string) runner {
 	return func(input, output string) (measurement, error) {
-		home := filepath.Join(b.dir, "home")
-		defer os.RemoveAll(home)
-		command := exec.Command(b.program("weft"), slices.Concat([]string{"run", job, "-i", input, "-o", output}, flags)...)
-		command.Env = append(os.Environ(), "WEFT_CLUSTER=", "WEFT_HOME="+home)
-		return timeCommand(command)
+		return b.embedded(slices.Concat([]string{"run", job, "-i", input, "-o", output}, flags)...)
 	}
+}
+
+// embedded times a weft command that has no cluster.
+func (b *bench) embedded(args ...string) (measurement, error) {
+	home := filepath.Join(b.dir, "home")
+	defer os.RemoveAll(home)
+	command := exec.Command(b.program("weft"), args...)
+	command.Env = append(os.Environ(), "WEFT_CLUSTER=", "WEFT_HOME="+home)
+	return timeCommand(command)
 }
 
 // cluster is a running `weft up`.

@@ -103,14 +103,21 @@ func (b *bench) spark(q query) runner {
 
 var jobTook = regexp.MustCompile(`job took (\d+ns)`)
 
-// hadoop runs one of peers/Jobs.java. The local runner is timed as a whole
-// process. On "yarn" the cluster's start is left out, as it is from onCluster.
+// hadoop runs one of peers/Jobs.java.
 func (b *bench) hadoop(runOn, job string, q query) runner {
 	return func(input, output string) (measurement, error) {
 		paths, err := b.paths(q, input)
 		if err != nil {
 			return measurement{}, err
 		}
+		return b.hadoopPeer(runOn, job, paths[1:]...)(input, output)
+	}
+}
+
+// hadoopPeer runs peers/Peer.java. The local runner is timed as a whole process.
+// On "yarn" the cluster's start is left out, as it is from onCluster.
+func (b *bench) hadoopPeer(runOn, job string, more ...string) runner {
+	return func(input, output string) (measurement, error) {
 		sources, err := fs.Sub(javaPeers, "peers")
 		if err != nil {
 			return measurement{}, err
@@ -129,7 +136,7 @@ func (b *bench) hadoop(runOn, job string, q query) runner {
 			flags = hadoop.QuickStart
 		}
 		jvm := hadoop.JVM{Classes: []string{classes}, Flags: slices.Concat(flags, []string{"-Djava.io.tmpdir=" + scratch})}
-		command, err := jvm.Command(context.Background(), "Peer", append([]string{runOn, job, input, output}, paths[1:]...)...)
+		command, err := jvm.Command(context.Background(), "Peer", append([]string{runOn, job, input, output}, more...)...)
 		if err != nil {
 			return measurement{}, err
 		}

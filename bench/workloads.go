@@ -5,6 +5,7 @@ import "slices"
 func (b *bench) workloads() []workload {
 	return slices.Concat(
 		b.peerWorkloads(),
+		b.streamingWorkloads(),
 		b.scaleWorkloads(),
 		b.faultWorkloads(),
 	)

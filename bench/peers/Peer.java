@@ -1,3 +1,6 @@
+import java.util.ArrayList;
+import java.util.List;
+
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
@@ -5,8 +8,10 @@ import org.apache.hadoop.mapreduce.Job;
 import org.apache.hadoop.mapreduce.lib.input.FileInputFormat;
 import org.apache.hadoop.mapreduce.lib.output.FileOutputFormat;
 import org.apache.hadoop.mapreduce.v2.MiniMRYarnCluster;
+import org.apache.hadoop.streaming.StreamJob;
+import org.apache.hadoop.util.ToolRunner;
 
-/** Runs one benchmark job on a tuned Hadoop: Peer local|yarn JOB INPUT OUTPUT [USERS]. */
+/** Runs one benchmark job on a tuned Hadoop: Peer local|yarn JOB INPUT OUTPUT [USERS | STREAMING_OPTION...]. */
 public class Peer {
   static final int CORES = Runtime.getRuntime().availableProcessors();
 
@@ -30,13 +35,26 @@ public class Peer {
     }
 
     long start = System.nanoTime();
+    boolean succeeded = args[1].equals("streaming") ? runStreaming(conf, args) : runJava(conf, args);
+    System.out.println("job took " + (System.nanoTime() - start) + "ns");
+    Runtime.getRuntime().halt(succeeded ? 0 : 1);
+  }
+
+  static boolean runStreaming(Configuration conf, String[] args) throws Exception {
+    conf.setInt("mapreduce.client.progressmonitor.pollinterval", 10);
+    List<String> line = new ArrayList<>(List.of(args).subList(4, args.length));
+    line.addAll(List.of("-input", args[2], "-output", args[3]));
+    return ToolRunner.run(conf, new StreamJob(), line.toArray(String[]::new)) == 0;
+  }
+
+  static boolean runJava(Configuration conf, String[] args) throws Exception {
     Job job = Job.getInstance(conf, args[1]);
     FileInputFormat.addInputPath(job, new Path(args[2]));
     FileOutputFormat.setOutputPath(job, new Path(args[3]));
     Jobs.define(job, args[1], args.length > 4 ? new Path(args[4]) : null);
     boolean succeeded = job.waitForCompletion(false);
-    System.out.println("job took " + (System.nanoTime() - start) + "ns " + job.getStatus().getFailureInfo());
-    Runtime.getRuntime().halt(succeeded ? 0 : 1);
+    System.out.println(job.getStatus().getFailureInfo());
+    return succeeded;
   }
 
   /** Starts one node with room for the AppMaster and a task on each core, and with quick heartbeats. */
