@@ -12,6 +12,7 @@ import (
 
 	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/api/mrpb"
+	"github.com/weftmr/weft/appmaster/report"
 	"github.com/weftmr/weft/internal/fileops"
 )
 
@@ -24,6 +25,7 @@ type Jobs interface {
 	Kill(ctx context.Context, user, id string) (*api.Job, error)
 	List(ctx context.Context, page string, limit int) (*api.JobPage, error)
 	Job(ctx context.Context, id string, wait time.Duration, revision string) (*api.Job, error)
+	Overview(ctx context.Context, id string) (*api.Job, *report.Overview, error)
 	Conf(ctx context.Context, id string, step int) (map[string]string, error)
 	Spec(ctx context.Context, id string) (*mrpb.JobSpec, error)
 	Plan(ctx context.Context, id string, step int) (*mrpb.Plan, error)
@@ -116,6 +118,14 @@ func (s *server) getCounters(r *http.Request) (api.Counters, error) {
 		return nil, err
 	}
 	return job.Counters, nil
+}
+
+func (s *server) getDiagnosis(r *http.Request) (*api.Diagnosis, error) {
+	_, overview, err := s.Jobs.Overview(r.Context(), pathID(r))
+	if err != nil {
+		return nil, err
+	}
+	return &api.Diagnosis{Findings: overview.Findings}, nil
 }
 
 func (s *server) getConf(r *http.Request) (map[string]string, error) {

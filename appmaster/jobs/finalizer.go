@@ -41,6 +41,7 @@ func (f Finalizer) Finalize(ctx context.Context, app rm.Application) error {
 	if unreadable == nil {
 		// The outcome must not hang on a summary. Without one, readers replay the journal.
 		_ = stored.putSummary(ctx, history.Status())
+		_ = stored.putOverview(ctx, history)
 	}
 	return nil
 }

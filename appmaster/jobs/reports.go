@@ -26,20 +26,17 @@ func (s *Service) Spec(ctx context.Context, id string) (*mrpb.JobSpec, error) {
 
 // Plan returns the plan of a step.
 func (s *Service) Plan(ctx context.Context, id string, step int) (*mrpb.Plan, error) {
-	_, history, err := s.history(ctx, id)
-	if err != nil {
-		return nil, err
+	_, plan, err := s.findPlan(ctx, id, step)
+	if plan == nil && err == nil {
+		return nil, noPlan(id, step)
 	}
-	if plan := findPlan(history, step); plan != nil {
-		return plan, nil
-	}
-	return nil, noPlan(id, step)
+	return plan, err
 }
 
 // Conf returns every setting and parameter of a step. Before any plan, which
 // adds those of the job's code, it returns the submission's.
 func (s *Service) Conf(ctx context.Context, id string, step int) (map[string]string, error) {
-	app, history, err := s.history(ctx, id)
+	app, plan, err := s.findPlan(ctx, id, step)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +44,7 @@ func (s *Service) Conf(ctx context.Context, id string, step int) (map[string]str
 	for _, row := range settings.Table() {
 		defaults[row.Key] = row.Default
 	}
-	if plan := findPlan(history, step); plan != nil {
+	if plan != nil {
 		return settings.Merge(defaults, plan.Conf), nil
 	}
 	if step > 0 {
@@ -64,28 +61,12 @@ func (s *Service) Tasks(ctx context.Context, id string, wanted api.TaskType, pag
 	if err != nil {
 		return nil, badPage(page)
 	}
-	app, history, err := s.history(ctx, id)
-	if err != nil {
-		return nil, err
+	tasks, total, err := s.SelectTasks(ctx, id, report.Selection{Type: wanted, First: int(first), Limit: limit})
+	list := &api.TaskPage{Tasks: tasks}
+	if next := int(first) + limit; next < total {
+		list.Next = strconv.Itoa(next)
 	}
-	list, live, position := &api.TaskPage{Tasks: []api.Task{}}, liveStatus(app), uint64(0)
-	for _, plan := range history.Plans() {
-		for _, taskType := range []mrpb.TaskType{mrpb.TaskType_MAP, mrpb.TaskType_REDUCE} {
-			if wanted != "" && wanted != report.TaskType(taskType) {
-				continue
-			}
-			for task := range history.Tasks(plan.Step, taskType) {
-				if len(list.Tasks) == limit {
-					list.Next = strconv.FormatUint(position, 10)
-					return list, nil
-				}
-				if position++; position > first {
-					list.Tasks = append(list.Tasks, report.Task(task, live))
-				}
-			}
-		}
-	}
-	return list, nil
+	return list, err
 }
 
 // Output describes a succeeded job's output, with up to this many first lines.
@@ -104,23 +85,18 @@ func (s *Service) Output(ctx context.Context, id string, lines int) (*api.Output
 	return output, err
 }
 
-func (s *Service) history(ctx context.Context, id string) (rm.Application, *journal.History, error) {
-	app, err := s.application(ctx, id)
-	if err != nil {
-		return app, nil, err
+// findPlan searches, because a resumed job's plans do not start at step 0. It may find none.
+func (s *Service) findPlan(ctx context.Context, id string, step int) (app rm.Application, found *mrpb.Plan, err error) {
+	if app, err = s.application(ctx, id); err == nil {
+		err = s.withHistory(ctx, app, func(history *journal.History) {
+			for _, plan := range history.Plans() {
+				if int(plan.Step) == step {
+					found = plan
+				}
+			}
+		})
 	}
-	history, err := files{s.store, app.Application}.history(ctx)
-	return app, history, err
-}
-
-// findPlan searches, because a resumed job's plans do not start at step 0.
-func findPlan(history *journal.History, step int) *mrpb.Plan {
-	for _, plan := range history.Plans() {
-		if int(plan.Step) == step {
-			return plan
-		}
-	}
-	return nil
+	return app, found, err
 }
 
 func noPlan(id string, step int) error {

@@ -1,6 +1,6 @@
 // Package jobs is MapReduce as a ResourceManager's clients see it. It turns a
 // submission into an application, derives every report from that application
-// and its journal, and finalizes it. It keeps no state of its own.
+// and its journal, and finalizes it. All that it keeps is caches.
 package jobs
 
 import (
@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"slices"
 	"sync/atomic"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/internal/store"
@@ -55,6 +57,9 @@ type Service struct {
 	// lastLogs is the latest listing of logs. It spares a client that reads
 	// them all from a listing for each.
 	lastLogs atomic.Pointer[map[string]nm.LogFile]
+	// replays and names are by application ID.
+	replays *lru.Cache[string, *replay]
+	names   *lru.Cache[string, string]
 }
 
 // New checks the configuration and returns a Service.
@@ -69,6 +74,7 @@ func New(ctx context.Context, config Config) (*Service, error) {
 	return &Service{
 		rm: config.RM, store: config.Store, logs: config.Logs,
 		builtins: config.Builtins, siteConf: config.SiteConf, paths: paths,
+		replays: newCache[*replay](keptHistories), names: newCache[string](keptNames),
 	}, nil
 }
 

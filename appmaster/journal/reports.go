@@ -5,6 +5,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/weftmr/weft/api/mrpb"
 	"github.com/weftmr/weft/mrruntime/counters"
@@ -132,6 +133,49 @@ func (h *History) Tasks(stepIndex int32, kind mrpb.TaskType) iter.Seq[*mrpb.Task
 	}
 }
 
+// TaskRef names a task, and says enough of it to choose by.
+type TaskRef struct {
+	Step  int32
+	Type  mrpb.TaskType
+	Index int32
+	State mrpb.TaskReport_State
+	// Attempts counts all that were started. Took is the longest of those that have ended.
+	Attempts int
+	Took     time.Duration
+}
+
+// TaskRefs yields every task: by step, maps first.
+func (h *History) TaskRefs() iter.Seq[TaskRef] {
+	return func(yield func(TaskRef) bool) {
+		for _, s := range h.steps {
+			for kind := range s.phases {
+				for index := range s.phases[kind].tasks {
+					t := &s.phases[kind].tasks[index]
+					ref := TaskRef{Step: s.plan.Step, Type: mrpb.TaskType(kind), Index: int32(index), Attempts: len(t.attempts)}
+					ref.State, _ = h.stateOf(t)
+					for _, a := range t.attempts {
+						ref.Took = max(ref.Took, time.Duration(a.finishedMS-a.startedMS)*time.Millisecond)
+					}
+					if !yield(ref) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+// TaskOf reports on an attempt's task, or returns nil if there is no such attempt.
+func (h *History) TaskOf(attemptID string) *mrpb.TaskReport {
+	a := h.attempts[attemptID]
+	for _, s := range h.steps {
+		if a != nil && int(a.Task) < len(s.phases[a.Type].tasks) && &s.phases[a.Type].tasks[a.Task] == a.task {
+			return h.taskReport(s, a.Type, a.Task)
+		}
+	}
+	return nil
+}
+
 // Task reports on one task, which must be in a plan.
 func (h *History) Task(stepIndex int32, kind mrpb.TaskType, index int32) *mrpb.TaskReport {
 	return h.taskReport(h.step(stepIndex), kind, index)
@@ -157,19 +201,22 @@ func (h *History) taskReport(s *step, kind mrpb.TaskType, index int32) *mrpb.Tas
 	for _, a := range t.attempts {
 		report.Attempts = append(report.Attempts, h.Attempt(a.Id))
 	}
+	report.State, report.Progress = h.stateOf(t)
+	return report
+}
+
+func (h *History) stateOf(t *task) (state mrpb.TaskReport_State, progress float64) {
 	switch leader := t.leader(); {
 	case t.succeeded():
-		report.State, report.Progress = mrpb.TaskReport_SUCCEEDED, 1
+		return mrpb.TaskReport_SUCCEEDED, 1
 	case leader != nil:
-		report.State, report.Progress = mrpb.TaskReport_RUNNING, leader.fraction()
+		return mrpb.TaskReport_RUNNING, leader.fraction()
 	case !h.concluded && h.failure == "":
-		report.State = mrpb.TaskReport_PENDING
+		return mrpb.TaskReport_PENDING, 0
 	case len(t.attempts) > 0 && t.attempts[len(t.attempts)-1].state == mrpb.AttemptReport_FAILED:
-		report.State = mrpb.TaskReport_FAILED
-	default:
-		report.State = mrpb.TaskReport_KILLED
+		return mrpb.TaskReport_FAILED, 0
 	}
-	return report
+	return mrpb.TaskReport_KILLED, 0
 }
 
 // Attempt reports on one attempt, or returns nil if there is no such attempt.

@@ -1,7 +1,8 @@
 package journal
 
 import (
-	"iter"
+	"math"
+	"slices"
 	"time"
 
 	"github.com/weftmr/weft/api/mrpb"
@@ -16,21 +17,51 @@ type Run struct {
 	totals *tally
 }
 
-// Runs yields every attempt: by step, maps first, then by task and by start.
-func (h *History) Runs() iter.Seq[Run] {
-	return func(yield func(Run) bool) {
-		for _, s := range h.steps {
-			for kind := range s.phases {
-				for i := range s.phases[kind].tasks {
-					for _, a := range s.phases[kind].tasks[i].attempts {
-						if !yield(Run{a, s, &h.totals}) {
-							return
-						}
-					}
+// Stage is the maps or the reducers of one step.
+type Stage struct {
+	Plan             *mrpb.Plan
+	Type             mrpb.TaskType
+	Tasks, Succeeded int
+	// Runs are in order of task, and then of start.
+	Runs []Run
+	// Start is the first attempt's, and End is when one last started or ended.
+	Start, End time.Time
+	// maps is set for reducers.
+	maps *Stage
+}
+
+// Stages lists those that have had an attempt: by step, maps first.
+func (h *History) Stages() (stages []Stage) {
+	for _, s := range h.steps {
+		var maps *Stage
+		for _, kind := range []mrpb.TaskType{mrpb.TaskType_MAP, mrpb.TaskType_REDUCE} {
+			p := &s.phases[kind]
+			stage := Stage{Plan: s.plan, Type: kind, Tasks: len(p.tasks), Succeeded: int(p.succeeded), Runs: make([]Run, 0, len(p.tasks)), maps: maps}
+			first, last := int64(math.MaxInt64), int64(0)
+			for i := range p.tasks {
+				for _, a := range p.tasks[i].attempts {
+					stage.Runs = append(stage.Runs, Run{a, s, &h.totals})
+					first, last = min(first, a.startedMS), max(last, a.startedMS, a.finishedMS)
 				}
+			}
+			if len(stage.Runs) > 0 {
+				stage.Start, stage.End, maps = time.UnixMilli(first), time.UnixMilli(last), &stage
+				stages = append(stages, stage)
 			}
 		}
 	}
+	return stages
+}
+
+// Ready is when the stage's input was complete, or now if it still is not.
+func (s Stage) Ready(now time.Time) time.Time {
+	switch {
+	case s.maps == nil:
+		return s.Start
+	case s.maps.Succeeded < s.maps.Tasks:
+		return now
+	}
+	return s.maps.End
 }
 
 // Size is the number of attempts.
@@ -51,19 +82,36 @@ func (r Run) Stands() bool {
 // Winner is the attempt that succeeded at the same task, if one has.
 func (r Run) Winner() (Run, bool) { return Run{r.task.winner, r.step, r.totals}, r.task.winner != nil }
 
-// Span is when the attempt started and ended. One that runs has lasted until now.
-func (r Run) Span(now time.Time) (start, end time.Time) {
-	if r.state == mrpb.AttemptReport_RUNNING {
-		return time.UnixMilli(r.startedMS), time.UnixMilli(max(now.UnixMilli(), r.startedMS))
+// Spare is the speculative attempt that was started beside this one, if one was.
+func (r Run) Spare() (Run, bool) {
+	all := r.task.attempts
+	if next := slices.Index(all, r.attempt) + 1; next < len(all) && all[next].Speculative {
+		return Run{all[next], r.step, r.totals}, true
 	}
-	return time.UnixMilli(r.startedMS), time.UnixMilli(max(r.finishedMS, r.startedMS))
+	return Run{}, false
 }
 
-// Took is the length of Span.
-func (r Run) Took(now time.Time) time.Duration {
-	start, end := r.Span(now)
-	return end.Sub(start)
+// SharesTaskWith reports whether the attempt with this ID is at the same task.
+func (r Run) SharesTaskWith(id string) bool {
+	return slices.ContainsFunc(r.task.attempts, func(a *attempt) bool { return a.Id == id })
 }
+
+// Progress runs from 0 to 1.
+func (r Run) Progress() float64 { return r.fraction() }
+
+// Start is when the attempt was launched.
+func (r Run) Start() time.Time { return time.UnixMilli(r.startedMS) }
+
+// End is now for an attempt that runs. It is never before Start.
+func (r Run) End(now time.Time) time.Time {
+	if r.state == mrpb.AttemptReport_RUNNING {
+		return time.UnixMilli(max(now.UnixMilli(), r.startedMS))
+	}
+	return time.UnixMilli(max(r.finishedMS, r.startedMS))
+}
+
+// Took is the time from Start to End.
+func (r Run) Took(now time.Time) time.Duration { return r.End(now).Sub(r.Start()) }
 
 // Failure says why the attempt did not succeed.
 func (r Run) Failure() *mrpb.Failure { return r.failure }

@@ -25,7 +25,7 @@ func Job(status *mrpb.Status, state api.State) api.Job {
 		Maps:           taskCounts(status.GetMaps()),
 		Reduces:        taskCounts(status.GetReduces()),
 		Step:           int(status.GetStep()),
-		Counters:       counters(status.GetCounters()),
+		Counters:       byGroup(status.GetCounters()),
 		Uber:           status.GetUber(),
 		Started:        Time(status.GetStartedUnixMs()),
 	}
@@ -58,7 +58,7 @@ func taskCounts(counts *mrpb.TaskCounts) api.TaskCounts {
 	return api.TaskCounts{Total: int(counts.GetTotal()), Running: int(counts.GetRunning()), Succeeded: int(counts.GetSucceeded())}
 }
 
-func counters(snapshot []*mrpb.Counter) api.Counters {
+func byGroup(snapshot []*mrpb.Counter) api.Counters {
 	groups := api.Counters{}
 	for _, counter := range snapshot {
 		if groups[counter.Group] == nil {

@@ -13,9 +13,8 @@ func TaskType(taskType mrpb.TaskType) api.TaskType {
 	return api.ReduceTask
 }
 
-// Task describes a task. The journal holds no progress, so running attempts
-// take theirs from the live status, which may be nil.
-func Task(task *mrpb.TaskReport, live *mrpb.Status) api.Task {
+// Task describes a task.
+func Task(task *mrpb.TaskReport) api.Task {
 	described := api.Task{
 		ID:       task.Id,
 		Step:     int(task.Step),
@@ -27,15 +26,6 @@ func Task(task *mrpb.TaskReport, live *mrpb.Status) api.Task {
 	}
 	for i, recorded := range task.Attempts {
 		described.Attempts[i] = attempt(recorded)
-		if recorded.State != mrpb.AttemptReport_RUNNING {
-			continue
-		}
-		for _, running := range live.GetRunning() {
-			if running.Id == recorded.Id {
-				described.Attempts[i] = attempt(running)
-				described.Progress = max(described.Progress, running.Progress)
-			}
-		}
 	}
 	return described
 }
@@ -53,7 +43,7 @@ func attempt(report *mrpb.AttemptReport) api.Attempt {
 		Started:     Time(report.StartedUnixMs),
 		Finished:    Time(report.FinishedUnixMs),
 		Failure:     failure(report),
-		Counters:    counters(report.Counters),
+		Counters:    byGroup(report.Counters),
 	}
 }
 
