@@ -103,6 +103,16 @@ paths:
           description: The counters so far.
           content: { application/json: { schema: { $ref: "#/components/schemas/Counters" } } }
         default: { $ref: "#/components/responses/Error" }
+  /api/v1/jobs/{id}/diagnosis:
+    get:
+      operationId: getDiagnosis
+      summary: Why a job is slow, stuck or failed. A healthy job has no findings.
+      parameters: [{ $ref: "#/components/parameters/id" }]
+      responses:
+        "200":
+          description: The findings, with the one that ended the job first.
+          content: { application/json: { schema: { $ref: "#/components/schemas/Diagnosis" } } }
+        default: { $ref: "#/components/responses/Error" }
   /api/v1/jobs/{id}/conf:
     get:
       operationId: getConf
@@ -549,6 +559,32 @@ components:
         revision: { type: string, description: Changes whenever the status does. }
         attached: { type: boolean, description: "In the answer to a submission: its key named an earlier job." }
         warnings: { type: array, items: { type: string }, description: "In the answer to a submission: keys that look misspelled." }
+    Diagnosis:
+      type: object
+      required: [findings]
+      properties:
+        findings: { type: array, items: { $ref: "#/components/schemas/Finding" } }
+    Finding:
+      type: object
+      required: [kind, title, evidence, advice]
+      properties:
+        kind: { type: string, enum: [waiting, error, bad-node, memory, skew, straggler, spills] }
+        fatal: { type: boolean, description: This is what ended the job. }
+        title: { type: string }
+        evidence: { type: array, items: { type: string }, description: What was measured. }
+        detail: { type: string, description: A stack or the end of a log. Only for those who may read the job's logs. }
+        keys:
+          type: array
+          description: A reducer's heaviest keys. Only for those who may read the job's output.
+          items:
+            type: object
+            required: [key, records, share]
+            properties:
+              key: { type: string }
+              records: { type: integer, format: int64 }
+              share: { type: number, description: "Of the reducer's records, from 0 to 1." }
+        advice: { type: string, description: The setting or change that would help. }
+        attempt: { type: string, description: The attempt to look at. }
     JobPage:
       type: object
       required: [jobs]

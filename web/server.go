@@ -59,6 +59,7 @@ func (s *server) routes() []route {
 		{put, "/api/v1/jobs/{id}/queue", owners, leaderAnswers, s.moveJob, nil},
 		{put, "/api/v1/jobs/{id}/priority", owners, leaderAnswers, s.setJobPriority, nil},
 		{get, "/api/v1/jobs/{id}/counters", users, leaderAnswers, answer(s.getCounters), nil},
+		{get, "/api/v1/jobs/{id}/diagnosis", users, leaderAnswers, answer(s.getDiagnosis), nil},
 		{get, "/api/v1/jobs/{id}/conf", owners, leaderAnswers, answer(s.getConf), []string{"step"}},
 		{get, "/api/v1/jobs/{id}/spec", owners, leaderAnswers, answerProto(s.getSpec), nil},
 		{get, "/api/v1/jobs/{id}/plan", owners, leaderAnswers, answerProto(s.getPlan), []string{"step"}},

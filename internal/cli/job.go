@@ -24,7 +24,7 @@ func (c *cli) jobCommand() *cobra.Command {
 	}
 	cmd := group("job", "List, watch, inspect and kill jobs",
 		c.jobListCommand(),
-		about("status", "Show a job's state and progress, or why it failed", c.jobStatus),
+		about("status", "Show a job's state and progress, and why it is slow, stuck or failed", c.jobStatus),
 		about("wait", "Wait for a job, and exit as `weft run` would", c.jobWait),
 		about("kill", "Kill a job, and wait until it has ended", c.jobKill),
 		c.jobLogsCommand(),
@@ -95,10 +95,19 @@ func (c *cli) jobStatus(ctx context.Context, cluster *client.Client, args []stri
 	if err != nil {
 		return err
 	}
-	return c.console.Print(job, func(w io.Writer) { writeStatus(w, job) })
+	diagnosis, err := cluster.Diagnosis(ctx, args[0])
+	if err != nil {
+		c.console.Warn([]string{"there is no diagnosis: " + err.Error()})
+		diagnosis = new(api.Diagnosis)
+	}
+	status := struct {
+		*api.Job
+		*api.Diagnosis
+	}{job, diagnosis}
+	return c.console.Print(status, func(w io.Writer) { writeStatus(w, job, diagnosis.Findings) })
 }
 
-func writeStatus(w io.Writer, job *api.Job) {
+func writeStatus(w io.Writer, job *api.Job, findings []api.Finding) {
 	table := console.NewTable(w)
 	row := func(name, value string) {
 		if value != "" {
@@ -135,7 +144,8 @@ func writeStatus(w io.Writer, job *api.Job) {
 		row("Note", note)
 	}
 	table.Flush()
-	if job.Diagnostics != "" {
+	console.WriteFindings(w, findings)
+	if job.Diagnostics != "" && !slices.ContainsFunc(findings, func(f api.Finding) bool { return f.Fatal }) {
 		fmt.Fprintf(w, "\n%s\n", strings.TrimSpace(job.Diagnostics))
 	}
 }
