@@ -6,11 +6,14 @@ import (
 	"github.com/weftmr/weft/api/platformpb"
 )
 
+const nodesWantedHelp = "Nodes of the present average size that would hold all that runs or waits."
+
 var (
 	leaderGauge       = prometheus.NewDesc("weft_rm_leader", "1 if this member leads.", nil, nil)
 	termGauge         = prometheus.NewDesc("weft_rm_raft_term", "The latest Raft term that this member knows.", nil, nil)
 	applicationsGauge = prometheus.NewDesc("weft_rm_applications", "Unfinished applications.", []string{"state"}, nil)
 	nodesGauge        = prometheus.NewDesc("weft_rm_nodes", "Nodes that the cluster remembers.", []string{"state"}, nil)
+	nodesWantedGauge  = prometheus.NewDesc("weft_rm_nodes_wanted", nodesWantedHelp, nil, nil)
 	containersGauge   = prometheus.NewDesc("weft_rm_containers", "Containers granted or running.", nil, nil)
 	memoryGauge       = prometheus.NewDesc("weft_rm_memory_bytes", "Memory of the nodes that are not lost.", []string{"kind"}, nil)
 	vcoresGauge       = prometheus.NewDesc("weft_rm_vcores", "Virtual cores of the nodes that are not lost.", []string{"kind"}, nil)
@@ -46,7 +49,7 @@ func (m *metrics) Describe(out chan<- *prometheus.Desc) {
 	for _, counter := range m.counters() {
 		counter.Describe(out)
 	}
-	for _, gauge := range []*prometheus.Desc{leaderGauge, termGauge, applicationsGauge, nodesGauge, containersGauge, memoryGauge, vcoresGauge} {
+	for _, gauge := range []*prometheus.Desc{leaderGauge, termGauge, applicationsGauge, nodesGauge, nodesWantedGauge, containersGauge, memoryGauge, vcoresGauge} {
 		out <- gauge
 	}
 }
@@ -62,12 +65,13 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 
 	var cluster Cluster
 	var nodes []Node
+	var nodesWanted float64
 	apps := map[platformpb.Application_State]float64{
 		platformpb.Application_PENDING: 0, platformpb.Application_RUNNING: 0, platformpb.Application_FINISHING: 0,
 	}
 	l, _ := m.server.current()
 	if l == nil || l.call(l.ctx, func() {
-		cluster, nodes = l.cluster(), l.nodes()
+		cluster, nodes, nodesWanted = l.cluster(), l.nodes(), l.nodesWanted()
 		for _, a := range l.apps {
 			apps[a.record.State]++
 		}
@@ -88,6 +92,7 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	for state, count := range states {
 		gauge(nodesGauge, count, string(state))
 	}
+	gauge(nodesWantedGauge, nodesWanted)
 	gauge(containersGauge, containers)
 	for kind, amount := range map[string]*platformpb.Resources{"capacity": cluster.Capacity, "used": cluster.Used} {
 		gauge(memoryGauge, float64(amount.MemoryMb)*(1<<20), kind)

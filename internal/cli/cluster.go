@@ -71,6 +71,7 @@ func (c *cli) drainNode(ctx context.Context, cluster *client.Client, args []stri
 func (c *cli) clusterCommand() *cobra.Command {
 	cmd := group("cluster", "Inspect a cluster, change its ResourceManagers and back it up",
 		&cobra.Command{Use: "status", Short: "Show the leader and the capacity", Args: arguments(0, 0), RunE: c.onCluster(c.clusterStatus)},
+		c.checkCommand(),
 		&cobra.Command{Use: "members", Short: "List the ResourceManagers", Args: arguments(0, 0), RunE: c.onCluster(c.listMembers)},
 		&cobra.Command{
 			Use: "add HOST:PORT", Short: "Add the empty ResourceManager that is running at this RPC address",

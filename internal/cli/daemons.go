@@ -84,6 +84,7 @@ Several need the same --peers, --store, --secret-file and --token-file.`,
 	flags.StringVar(&m.config.Address, "advertise", "", "the lasting `HOST:PORT` at which others reach --rpc-listen")
 	flags.StringSliceVar(&m.config.Peers, "peers", nil, "all members' RPC `ADDRESSES`; one that is not listed waits for 'weft cluster add'")
 	flags.Var((*absolutePath)(&m.config.StoreRoot), "store", "the cluster store: a `PATH` that every machine shares (default DIR/store)")
+	flags.DurationVar(&m.config.StoreWait, "store-wait", 0, "at the start, wait up to this `DURATION` for the store to answer")
 	flags.StringArrayVar(&m.config.SharedRoots, "shared-root", nil, "let jobs use this absolute `DIR`, which every machine shares (repeatable)")
 	flags.Var((*absolutePath)(&m.secretFile), "secret-file", "the `FILE` with the secret that all daemons share (default DIR/secret)")
 	flags.Var((*absolutePath)(&m.tokenFile), "token-file", "the `FILE` with the token for REST (default DIR/token)")

@@ -93,9 +93,12 @@ func arguments(least, most int) cobra.PositionalArgs {
 	}
 }
 
+// release is set by the linker, for release archives and images.
+var release string
+
 func version() string {
 	info, _ := debug.ReadBuildInfo()
-	return cmp.Or(info.Main.Version, "(devel)")
+	return cmp.Or(release, info.Main.Version, "(devel)")
 }
 
 func (c *cli) versionCommand() *cobra.Command {

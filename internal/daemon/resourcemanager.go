@@ -15,7 +15,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 
 	"github.com/weftmr/weft/appmaster/jobs"
-	"github.com/weftmr/weft/internal/store"
 	"github.com/weftmr/weft/mrruntime/builtin"
 	"github.com/weftmr/weft/mrruntime/settings"
 	"github.com/weftmr/weft/nm"
@@ -37,6 +36,8 @@ type ResourceManagerConfig struct {
 	// PlainHTTP is for a proxy that ends TLS. On loopback it is the default.
 	PlainHTTP bool
 	StoreRoot string
+	// StoreWait is how long the start waits for a store that cannot be opened.
+	StoreWait time.Duration
 	SiteConf  settings.Conf
 }
 
@@ -52,7 +53,7 @@ type ResourceManager struct {
 // StartResourceManager runs a member until Close; ctx bounds only the start.
 func StartResourceManager(ctx context.Context, config ResourceManagerConfig) (_ *ResourceManager, err error) {
 	config.Log = cmp.Or(config.Log, slog.Default())
-	if config.Store, err = store.Open(ctx, config.StoreRoot); err != nil {
+	if config.Store, err = config.openStore(ctx); err != nil {
 		return nil, err
 	}
 	metrics := prometheus.NewRegistry()
