@@ -170,30 +170,23 @@ func (s *s3FS) Delete(ctx context.Context, path string) error {
 }
 
 func (s *s3FS) remove(ctx context.Context, at address) error {
-	return s.failure("delete", at, s.client.RemoveObject(ctx, at.host, at.key, minio.RemoveObjectOptions{}))
+	return ignoreMissing(s.failure("delete", at, s.client.RemoveObject(ctx, at.host, at.key, minio.RemoveObjectOptions{})))
 }
 
+// deleteUnder takes a request for each object, since some services have no
+// batches, and SeaweedFS refuses them to a key that is confined to a prefix.
 func (s *s3FS) deleteUnder(ctx context.Context, dir address) error {
 	objects, err := s.objects(ctx, dir, true)
-	if err != nil || len(objects) == 0 {
-		return err
-	}
-	err = inParallel(ctx, objects, func(ctx context.Context, object minio.ObjectInfo) error {
-		return s.abortIfTicket(ctx, dir.withKey(object.Key))
-	})
 	if err != nil {
 		return err
 	}
-	results, err := s.client.RemoveObjectsWithIter(ctx, dir.host, slices.Values(objects), minio.RemoveObjectsOptions{})
-	if err != nil {
-		return s.failure("delete", dir, err)
-	}
-	for result := range results {
-		if result.Err != nil {
-			return s.failure("delete", dir.withKey(cmp.Or(result.ObjectName, dir.key)), result.Err)
+	return inParallel(ctx, objects, func(ctx context.Context, object minio.ObjectInfo) error {
+		at := dir.withKey(object.Key)
+		if err := s.abortIfTicket(ctx, at); err != nil {
+			return err
 		}
-	}
-	return ctx.Err()
+		return s.remove(ctx, at)
+	})
 }
 
 // inParallel stops at the first error.
