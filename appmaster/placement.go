@@ -17,6 +17,7 @@ import (
 	"github.com/weftmr/weft/api/mrpb"
 	"github.com/weftmr/weft/api/platformpb"
 	"github.com/weftmr/weft/appmaster/engine"
+	"github.com/weftmr/weft/appmaster/jobspec"
 	"github.com/weftmr/weft/appmaster/taskhost"
 	"github.com/weftmr/weft/mrruntime/plugin"
 	"github.com/weftmr/weft/mrruntime/program"
@@ -96,8 +97,8 @@ func (p *placement) ownContainer() *platformpb.Container {
 
 // worksHere decides whether an uber job's attempts run beside the AppMaster. A
 // task may have killed the last AppMaster by running out of memory, and only in
-// a container of its own can it be caught doing so and given more. So later
-// AppMasters keep their distance, if the cluster has room for that.
+// a container of its own can it be caught doing so. So later AppMasters keep
+// their distance, if the cluster has room for that.
 func (p *placement) worksHere(own *platformpb.Resources) bool {
 	return p.firstAttempt || slots(p.view.Load().GetLargestNode(), own) == 0
 }
@@ -125,6 +126,7 @@ func (p *placement) followCluster() error {
 }
 
 func (p *placement) Plan(ctx context.Context, request *mrpb.PlanRequest) (*mrpb.Plan, error) {
+	request.SiteConf = settings.Merge(p.defaultMemory(), request.SiteConf)
 	conf := settings.Merge(request.SiteConf, request.Conf)
 	mapSize := &platformpb.Resources{
 		MemoryMb:   int64(settings.MapMemoryMB.Get(conf)),
@@ -136,6 +138,18 @@ func (p *placement) Plan(ctx context.Context, request *mrpb.PlanRequest) (*mrpb.
 		p.giveUp(fmt.Errorf("while planning, %w", err))
 	}
 	return plan, err
+}
+
+// defaultMemory sizes the tasks of a job that was submitted before any node had joined.
+func (p *placement) defaultMemory() settings.Conf {
+	room := p.view.Load().GetLargestNode()
+	// The AppMaster's share of a core counts as free.
+	memoryMB := min(jobspec.TaskMemoryMB(room.GetMemoryMb(), room.GetMillicores()+999), room.GetMemoryMb())
+	defaults := settings.Conf{}
+	for _, memory := range jobspec.TaskMemory {
+		defaults[memory.Key] = strconv.FormatInt(max(memoryMB, jobspec.SmallestContainerMB), 10)
+	}
+	return defaults
 }
 
 // Demand adds the countable resources, which are the same for every container.
@@ -160,6 +174,10 @@ func (p *placement) Launch(worker string, attempt *mrpb.Attempt, umbilical progr
 func (p *placement) launchResident(attempt *mrpb.Attempt, umbilical program.Umbilical) {
 	ctx, cancel := context.WithCancel(p.ctx)
 	p.killResident = cancel
+	// This container is larger than the task if an earlier one ran out of memory.
+	if !p.firstAttempt {
+		attempt.MemoryMb = max(attempt.MemoryMb, p.ownContainer().Resources.MemoryMb)
+	}
 	p.residentBusy.Go(func() {
 		defer cancel()
 		result, err := p.runner.Run(ctx, attempt, umbilical)

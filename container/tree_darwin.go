@@ -32,6 +32,9 @@ func (t tree) members() []int {
 	return pids
 }
 
+// KillOrphans does nothing, as the shim inherits none.
+func KillOrphans() {}
+
 // stopped lists the processes that a signal has stopped.
 func (t tree) stopped() []int {
 	const stopped, traced = 4, 0x800 // SSTOP and P_TRACED in sys/proc.h

@@ -46,11 +46,7 @@ func (t tree) marked() []int {
 	all, _ := procfs.AllProcs()
 	for _, process := range all {
 		var limit unix.Rlimit
-		if unix.Prlimit(process.PID, markResource, nil, &limit) != nil || limit.Cur != t.Mark {
-			continue
-		}
-		// A zombie is dead, unless only its first thread has ended.
-		if stat, err := process.Stat(); err == nil && (stat.State != "Z" || stat.NumThreads > 1) {
+		if unix.Prlimit(process.PID, markResource, nil, &limit) == nil && limit.Cur == t.Mark && isLive(process.PID) {
 			pids = append(pids, process.PID)
 		}
 	}
@@ -61,24 +57,54 @@ func (t tree) marked() []int {
 func descendants(root int) []int {
 	pids := []int{root}
 	for i := 0; i < len(pids); i++ {
-		lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pids[i]))
-		for _, list := range lists {
-			pids = append(pids, readPIDs(list)...)
-		}
+		pids = append(pids, children(pids[i])...)
 	}
 	return pids[1:]
 }
 
+func children(parent int) (pids []int) {
+	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", parent))
+	for _, list := range lists {
+		pids = append(pids, readPIDs(list)...)
+	}
+	return pids
+}
+
+// stat is empty once the process has been reaped.
+func stat(pid int) (stat procfs.ProcStat) {
+	if process, err := procfs.NewProc(pid); err == nil {
+		stat, _ = process.Stat()
+	}
+	return stat
+}
+
+// isLive counts a zombie of which only the first thread has ended.
+func isLive(pid int) bool {
+	now := stat(pid)
+	return now.State != "" && (now.State != "Z" || now.NumThreads > 1)
+}
+
+// KillOrphans is for a container's command, between pieces of work. It ends the
+// processes that the shim has inherited, such as daemons, and their descendants.
+// Any other caller kills nothing.
+func KillOrphans() {
+	shim := os.Getppid()
+	var mark unix.Rlimit
+	if session, _ := unix.Getsid(0); session != shim || unix.Getrlimit(markResource, &mark) != nil || mark.Cur == unix.RLIM_INFINITY {
+		return
+	}
+	retry(killPatience, func() bool {
+		orphans := slices.DeleteFunc(children(shim), func(pid int) bool { return pid == os.Getpid() || !isLive(pid) })
+		for _, pid := range orphans {
+			_ = syscall.Kill(pid, syscall.SIGKILL) // its children are the next round's orphans
+		}
+		return len(orphans) == 0
+	})
+}
+
 // stopped lists the processes that a signal has stopped.
 func (t tree) stopped() []int {
-	return slices.DeleteFunc(descendants(t.Shim), func(pid int) bool {
-		process, err := procfs.NewProc(pid)
-		if err != nil {
-			return true
-		}
-		stat, _ := process.Stat() // empty once it has ended
-		return stat.State != "T"
-	})
+	return slices.DeleteFunc(descendants(t.Shim), func(pid int) bool { return stat(pid).State != "T" })
 }
 
 // readPIDs finds none in a file that has gone with its process or cgroup.

@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"log/slog"
 	"net"
 	"time"
@@ -69,6 +70,8 @@ type Config struct {
 	// Retention is how long a finished application's record, files, logs and
 	// artifacts are kept. The default is 7 days.
 	Retention time.Duration
+	// ExcludeOthers is history.Retention's Exclude, for a store that live clusters share.
+	ExcludeOthers func() io.Closer
 
 	// Metrics defaults to a registry that nobody reads.
 	Metrics prometheus.Registerer

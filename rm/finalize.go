@@ -66,14 +66,24 @@ func (l *leader) retry(a *liveApp, step func() error, hopeless func(error) bool)
 		if err == nil || hopeless(err) {
 			return err
 		}
-		l.post(func() {
-			a.finalizing = fmt.Sprintf("waiting to retry its last step, which failed: %v", err)
-			l.refreshWaiting(a)
-			l.config.Log.Warn("cannot finalize an application yet", "application", a.record.Id, "error", err)
-		})
+		l.showObstacle(a, fmt.Sprintf("waiting to retry its last step, which failed: %v", err))
 		l.sleep(pause)
 	}
 	return context.Cause(l.ctx)
+}
+
+// showObstacle gives the reason that an application stands still, or with "" withdraws it.
+func (l *leader) showObstacle(a *liveApp, obstacle string) {
+	l.post(func() {
+		if a.obstacle == obstacle {
+			return
+		}
+		if a.obstacle == "" {
+			l.config.Log.Warn("an application stands still", "application", a.record.Id, "reason", obstacle)
+		}
+		a.obstacle = obstacle
+		l.refreshWaiting(a)
+	})
 }
 
 func (l *leader) sleep(d time.Duration) {
@@ -91,6 +101,7 @@ func (l *leader) retain() {
 		Live:        l.server.machine.Applications,
 		Expire:      l.expire,
 		Submissions: &l.server.submissions,
+		Exclude:     l.config.ExcludeOthers,
 	}
 	for ; l.ctx.Err() == nil; l.sleep(retention.Period()) {
 		now := time.Now()

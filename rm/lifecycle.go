@@ -5,6 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/api/platformpb"
 	"github.com/weftmr/weft/api/statepb"
@@ -23,8 +25,8 @@ type liveApp struct {
 
 	master
 	report *platformpb.MasterReport
-	// finalizing says why the finalizer is being retried.
-	finalizing string
+	// obstacle says why a write to the store, or the finalizer, is being retried.
+	obstacle string
 	// unfitSince is when no known node was large enough any more, or zero.
 	unfitSince time.Duration
 	timeout    *time.Timer
@@ -115,6 +117,7 @@ func (l *leader) follow(a *liveApp, record *platformpb.Application) {
 	switch record.State {
 	case platformpb.Application_PENDING:
 		l.scheduler.RequestMaster(record.Id, state.NextAttempt(record))
+		l.scheduler.ResizeMaster(record.Id, record.Spec.MasterResources)
 	case platformpb.Application_RUNNING:
 		if attempt := state.RunningAttempt(record); attempt.Number != a.attempt {
 			a.master = master{attempt: attempt.Number, deadline: l.clock + l.config.LaunchTimeout}
@@ -138,7 +141,7 @@ func (l *leader) revise(a *liveApp) {
 // refreshWaiting is called only for applications that somebody looks at,
 // because the reason depends on the whole cluster.
 func (l *leader) refreshWaiting(a *liveApp) {
-	waiting := a.finalizing
+	waiting := a.obstacle
 	if waiting == "" {
 		waiting = l.scheduler.Explain(a.record.Id)
 	}
@@ -161,9 +164,11 @@ func (l *leader) describe(a *liveApp) Application {
 
 func (l *leader) masterExited(container *platformpb.Container, exit *platformpb.ContainerExit) {
 	var what string
+	end := new(statepb.EndAttempt)
 	switch exit.Reason {
 	case platformpb.ContainerExit_OUT_OF_MEMORY:
 		what = fmt.Sprintf("exceeded its %d MB of memory", container.Resources.GetMemoryMb())
+		end.NextMemoryMb = l.grownMaster(container.ApplicationId)
 	case platformpb.ContainerExit_LAUNCH_FAILED:
 		what = "could not start"
 	case platformpb.ContainerExit_STOPPED, platformpb.ContainerExit_PREEMPTED:
@@ -182,17 +187,26 @@ func (l *leader) masterExited(container *platformpb.Container, exit *platformpb.
 	if exit.Diagnostics != "" {
 		what += ": " + exit.Diagnostics
 	}
-	lost := exit.Reason == platformpb.ContainerExit_LOST || exit.Reason == platformpb.ContainerExit_STOPPED ||
-		exit.Reason == platformpb.ContainerExit_PREEMPTED
-	l.endAttempt(container, what, lost)
+	end.Lost = exit.Reason == platformpb.ContainerExit_LOST || exit.Reason == platformpb.ContainerExit_STOPPED ||
+		exit.Reason == platformpb.ContainerExit_PREEMPTED || end.NextMemoryMb > 0
+	l.endAttempt(container, what, end)
 }
 
-func (l *leader) endAttempt(container *platformpb.Container, what string, lost bool) {
-	end := &statepb.EndAttempt{
-		Attempt:     container.ApplicationAttempt,
-		Diagnostics: clip(fmt.Sprintf("%s on node %s %s", container.Id, container.NodeId, what)),
-		Lost:        lost,
+// grownMaster returns the memory for the successor of an AppMaster that ran out
+// of it, or zero if it can have no more.
+func (l *leader) grownMaster(appID string) int64 {
+	spec := proto.CloneOf(l.apps[appID].record.Spec)
+	had, most := spec.MasterResources.MemoryMb, l.roster.sum(api.Selector(spec.Labels)).largest.MemoryMB
+	spec.MasterResources.MemoryMb = min(2*had, spec.MaxMasterMemoryMb, most)
+	if spec.MasterResources.MemoryMb <= had || l.roster.checkFit(spec, l.scheduler.Needs(appID)) != nil {
+		return 0
 	}
+	return spec.MasterResources.MemoryMb
+}
+
+func (l *leader) endAttempt(container *platformpb.Container, what string, end *statepb.EndAttempt) {
+	end.Attempt = container.ApplicationAttempt
+	end.Diagnostics = clip(fmt.Sprintf("%s on node %s %s", container.Id, container.NodeId, what))
 	l.config.Log.Warn("an AppMaster ended early", "application", container.ApplicationId, "reason", end.Diagnostics)
 	l.server.metrics.masterFailures.Inc()
 	l.propose(&statepb.Entry{ApplicationId: container.ApplicationId, Change: &statepb.Entry_EndAttempt{EndAttempt: end}})
@@ -228,9 +242,9 @@ func (l *leader) checkMaster(a *liveApp) {
 	a.deadline = l.clock + l.config.MasterTimeout // so as to end it once
 	if a.connected || a.inherited {
 		// One that this leader never heard may only have been slow to launch.
-		l.endAttempt(container, fmt.Sprintf("was silent for %v", l.config.MasterTimeout), !a.connected)
+		l.endAttempt(container, fmt.Sprintf("was silent for %v", l.config.MasterTimeout), &statepb.EndAttempt{Lost: !a.connected})
 	} else {
-		l.endAttempt(container, fmt.Sprintf("did not connect within %v", l.config.LaunchTimeout), false)
+		l.endAttempt(container, fmt.Sprintf("did not connect within %v", l.config.LaunchTimeout), new(statepb.EndAttempt))
 	}
 }
 

@@ -39,9 +39,12 @@ func (s masterService) PutFile(ctx context.Context, file *platformpb.File) (*pla
 		return nil, err
 	}
 	if err := s.server.config.Store.Put(ctx, store.ApplicationFile(c.appID, file.Name), file.Content); err != nil {
-		c.leader.config.Log.Warn("cannot write to the cluster store", "application", c.appID, "error", err)
+		if ctx.Err() == nil {
+			c.leader.showObstacle(a, fmt.Sprintf("waiting for the cluster store, which cannot be written: %v", err))
+		}
 		return nil, err
 	}
+	c.leader.showObstacle(a, "")
 	// The lock does not hold back another leader, whose attempt may have missed the file.
 	_, _, err = s.running(ctx)
 	return &platformpb.Done{}, err

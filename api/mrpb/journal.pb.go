@@ -75,7 +75,7 @@ func (x TaskReport_State) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use TaskReport_State.Descriptor instead.
 func (TaskReport_State) EnumDescriptor() ([]byte, []int) {
-	return file_mrpb_journal_proto_rawDescGZIP(), []int{11, 0}
+	return file_mrpb_journal_proto_rawDescGZIP(), []int{12, 0}
 }
 
 type AttemptReport_State int32
@@ -141,7 +141,7 @@ func (x AttemptReport_State) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use AttemptReport_State.Descriptor instead.
 func (AttemptReport_State) EnumDescriptor() ([]byte, []int) {
-	return file_mrpb_journal_proto_rawDescGZIP(), []int{12, 0}
+	return file_mrpb_journal_proto_rawDescGZIP(), []int{13, 0}
 }
 
 // Records that are replayed together or not at all.
@@ -378,13 +378,13 @@ func (x *Record) GetNote() string {
 	return ""
 }
 
-func (x *Record) GetJobFailed() string {
+func (x *Record) GetJobFailed() *JobFailed {
 	if x != nil {
 		if x, ok := x.Body.(*Record_JobFailed); ok {
 			return x.JobFailed
 		}
 	}
-	return ""
+	return nil
 }
 
 func (x *Record) GetCommitPrepared() []byte {
@@ -432,8 +432,7 @@ type Record_Note struct {
 }
 
 type Record_JobFailed struct {
-	// Why.
-	JobFailed string `protobuf:"bytes,9,opt,name=job_failed,json=jobFailed,oneof"`
+	JobFailed *JobFailed `protobuf:"bytes,9,opt,name=job_failed,json=jobFailed,oneof"`
 }
 
 type Record_CommitPrepared struct {
@@ -459,6 +458,59 @@ func (*Record_JobFailed) isRecord_Body() {}
 
 func (*Record_CommitPrepared) isRecord_Body() {}
 
+type JobFailed struct {
+	state       protoimpl.MessageState `protogen:"open.v1"`
+	Diagnostics string                 `protobuf:"bytes,1,opt,name=diagnostics" json:"diagnostics,omitempty"`
+	// The attempt whose failure the diagnostics quote, if any.
+	AttemptId     string `protobuf:"bytes,2,opt,name=attempt_id,json=attemptId" json:"attempt_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *JobFailed) Reset() {
+	*x = JobFailed{}
+	mi := &file_mrpb_journal_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *JobFailed) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*JobFailed) ProtoMessage() {}
+
+func (x *JobFailed) ProtoReflect() protoreflect.Message {
+	mi := &file_mrpb_journal_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use JobFailed.ProtoReflect.Descriptor instead.
+func (*JobFailed) Descriptor() ([]byte, []int) {
+	return file_mrpb_journal_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *JobFailed) GetDiagnostics() string {
+	if x != nil {
+		return x.Diagnostics
+	}
+	return ""
+}
+
+func (x *JobFailed) GetAttemptId() string {
+	if x != nil {
+		return x.AttemptId
+	}
+	return ""
+}
+
 type StepPlanned struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Plan  *Plan                  `protobuf:"bytes,1,opt,name=plan" json:"plan,omitempty"`
@@ -470,7 +522,7 @@ type StepPlanned struct {
 
 func (x *StepPlanned) Reset() {
 	*x = StepPlanned{}
-	mi := &file_mrpb_journal_proto_msgTypes[3]
+	mi := &file_mrpb_journal_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -482,7 +534,7 @@ func (x *StepPlanned) String() string {
 func (*StepPlanned) ProtoMessage() {}
 
 func (x *StepPlanned) ProtoReflect() protoreflect.Message {
-	mi := &file_mrpb_journal_proto_msgTypes[3]
+	mi := &file_mrpb_journal_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -495,7 +547,7 @@ func (x *StepPlanned) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StepPlanned.ProtoReflect.Descriptor instead.
 func (*StepPlanned) Descriptor() ([]byte, []int) {
-	return file_mrpb_journal_proto_rawDescGZIP(), []int{3}
+	return file_mrpb_journal_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *StepPlanned) GetPlan() *Plan {
@@ -530,7 +582,7 @@ type AttemptStarted struct {
 
 func (x *AttemptStarted) Reset() {
 	*x = AttemptStarted{}
-	mi := &file_mrpb_journal_proto_msgTypes[4]
+	mi := &file_mrpb_journal_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -542,7 +594,7 @@ func (x *AttemptStarted) String() string {
 func (*AttemptStarted) ProtoMessage() {}
 
 func (x *AttemptStarted) ProtoReflect() protoreflect.Message {
-	mi := &file_mrpb_journal_proto_msgTypes[4]
+	mi := &file_mrpb_journal_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -555,7 +607,7 @@ func (x *AttemptStarted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AttemptStarted.ProtoReflect.Descriptor instead.
 func (*AttemptStarted) Descriptor() ([]byte, []int) {
-	return file_mrpb_journal_proto_rawDescGZIP(), []int{4}
+	return file_mrpb_journal_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *AttemptStarted) GetId() string {
@@ -635,7 +687,7 @@ type AttemptEnded struct {
 
 func (x *AttemptEnded) Reset() {
 	*x = AttemptEnded{}
-	mi := &file_mrpb_journal_proto_msgTypes[5]
+	mi := &file_mrpb_journal_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -647,7 +699,7 @@ func (x *AttemptEnded) String() string {
 func (*AttemptEnded) ProtoMessage() {}
 
 func (x *AttemptEnded) ProtoReflect() protoreflect.Message {
-	mi := &file_mrpb_journal_proto_msgTypes[5]
+	mi := &file_mrpb_journal_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -660,7 +712,7 @@ func (x *AttemptEnded) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AttemptEnded.ProtoReflect.Descriptor instead.
 func (*AttemptEnded) Descriptor() ([]byte, []int) {
-	return file_mrpb_journal_proto_rawDescGZIP(), []int{5}
+	return file_mrpb_journal_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *AttemptEnded) GetId() string {
@@ -703,7 +755,7 @@ type AttemptRevoked struct {
 
 func (x *AttemptRevoked) Reset() {
 	*x = AttemptRevoked{}
-	mi := &file_mrpb_journal_proto_msgTypes[6]
+	mi := &file_mrpb_journal_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -715,7 +767,7 @@ func (x *AttemptRevoked) String() string {
 func (*AttemptRevoked) ProtoMessage() {}
 
 func (x *AttemptRevoked) ProtoReflect() protoreflect.Message {
-	mi := &file_mrpb_journal_proto_msgTypes[6]
+	mi := &file_mrpb_journal_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -728,7 +780,7 @@ func (x *AttemptRevoked) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AttemptRevoked.ProtoReflect.Descriptor instead.
 func (*AttemptRevoked) Descriptor() ([]byte, []int) {
-	return file_mrpb_journal_proto_rawDescGZIP(), []int{6}
+	return file_mrpb_journal_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *AttemptRevoked) GetType() TaskType {
@@ -772,7 +824,7 @@ type CommitList struct {
 
 func (x *CommitList) Reset() {
 	*x = CommitList{}
-	mi := &file_mrpb_journal_proto_msgTypes[7]
+	mi := &file_mrpb_journal_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -784,7 +836,7 @@ func (x *CommitList) String() string {
 func (*CommitList) ProtoMessage() {}
 
 func (x *CommitList) ProtoReflect() protoreflect.Message {
-	mi := &file_mrpb_journal_proto_msgTypes[7]
+	mi := &file_mrpb_journal_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -797,7 +849,7 @@ func (x *CommitList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CommitList.ProtoReflect.Descriptor instead.
 func (*CommitList) Descriptor() ([]byte, []int) {
-	return file_mrpb_journal_proto_rawDescGZIP(), []int{7}
+	return file_mrpb_journal_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *CommitList) GetFormatVersion() uint32 {
@@ -884,13 +936,15 @@ type Status struct {
 	Running []*AttemptReport `protobuf:"bytes,13,rep,name=running" json:"running,omitempty"`
 	// The last few failed attempts, oldest first, without counters.
 	RecentFailures []*AttemptReport `protobuf:"bytes,14,rep,name=recent_failures,json=recentFailures" json:"recent_failures,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// The attempt whose failure the diagnostics quote, without counters.
+	Culprit       *AttemptReport `protobuf:"bytes,15,opt,name=culprit" json:"culprit,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Status) Reset() {
 	*x = Status{}
-	mi := &file_mrpb_journal_proto_msgTypes[8]
+	mi := &file_mrpb_journal_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -902,7 +956,7 @@ func (x *Status) String() string {
 func (*Status) ProtoMessage() {}
 
 func (x *Status) ProtoReflect() protoreflect.Message {
-	mi := &file_mrpb_journal_proto_msgTypes[8]
+	mi := &file_mrpb_journal_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -915,7 +969,7 @@ func (x *Status) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Status.ProtoReflect.Descriptor instead.
 func (*Status) Descriptor() ([]byte, []int) {
-	return file_mrpb_journal_proto_rawDescGZIP(), []int{8}
+	return file_mrpb_journal_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Status) GetName() string {
@@ -1016,6 +1070,13 @@ func (x *Status) GetRecentFailures() []*AttemptReport {
 	return nil
 }
 
+func (x *Status) GetCulprit() *AttemptReport {
+	if x != nil {
+		return x.Culprit
+	}
+	return nil
+}
+
 type TaskCounts struct {
 	state          protoimpl.MessageState `protogen:"open.v1"`
 	Total          int32                  `protobuf:"varint,1,opt,name=total" json:"total,omitempty"`
@@ -1035,7 +1096,7 @@ type TaskCounts struct {
 
 func (x *TaskCounts) Reset() {
 	*x = TaskCounts{}
-	mi := &file_mrpb_journal_proto_msgTypes[9]
+	mi := &file_mrpb_journal_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1047,7 +1108,7 @@ func (x *TaskCounts) String() string {
 func (*TaskCounts) ProtoMessage() {}
 
 func (x *TaskCounts) ProtoReflect() protoreflect.Message {
-	mi := &file_mrpb_journal_proto_msgTypes[9]
+	mi := &file_mrpb_journal_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1060,7 +1121,7 @@ func (x *TaskCounts) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TaskCounts.ProtoReflect.Descriptor instead.
 func (*TaskCounts) Descriptor() ([]byte, []int) {
-	return file_mrpb_journal_proto_rawDescGZIP(), []int{9}
+	return file_mrpb_journal_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *TaskCounts) GetTotal() int32 {
@@ -1131,7 +1192,7 @@ type PhaseProgress struct {
 
 func (x *PhaseProgress) Reset() {
 	*x = PhaseProgress{}
-	mi := &file_mrpb_journal_proto_msgTypes[10]
+	mi := &file_mrpb_journal_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1143,7 +1204,7 @@ func (x *PhaseProgress) String() string {
 func (*PhaseProgress) ProtoMessage() {}
 
 func (x *PhaseProgress) ProtoReflect() protoreflect.Message {
-	mi := &file_mrpb_journal_proto_msgTypes[10]
+	mi := &file_mrpb_journal_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1156,7 +1217,7 @@ func (x *PhaseProgress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PhaseProgress.ProtoReflect.Descriptor instead.
 func (*PhaseProgress) Descriptor() ([]byte, []int) {
-	return file_mrpb_journal_proto_rawDescGZIP(), []int{10}
+	return file_mrpb_journal_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *PhaseProgress) GetName() string {
@@ -1200,7 +1261,7 @@ type TaskReport struct {
 
 func (x *TaskReport) Reset() {
 	*x = TaskReport{}
-	mi := &file_mrpb_journal_proto_msgTypes[11]
+	mi := &file_mrpb_journal_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1212,7 +1273,7 @@ func (x *TaskReport) String() string {
 func (*TaskReport) ProtoMessage() {}
 
 func (x *TaskReport) ProtoReflect() protoreflect.Message {
-	mi := &file_mrpb_journal_proto_msgTypes[11]
+	mi := &file_mrpb_journal_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1225,7 +1286,7 @@ func (x *TaskReport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TaskReport.ProtoReflect.Descriptor instead.
 func (*TaskReport) Descriptor() ([]byte, []int) {
-	return file_mrpb_journal_proto_rawDescGZIP(), []int{11}
+	return file_mrpb_journal_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *TaskReport) GetId() string {
@@ -1320,7 +1381,7 @@ type AttemptReport struct {
 
 func (x *AttemptReport) Reset() {
 	*x = AttemptReport{}
-	mi := &file_mrpb_journal_proto_msgTypes[12]
+	mi := &file_mrpb_journal_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1332,7 +1393,7 @@ func (x *AttemptReport) String() string {
 func (*AttemptReport) ProtoMessage() {}
 
 func (x *AttemptReport) ProtoReflect() protoreflect.Message {
-	mi := &file_mrpb_journal_proto_msgTypes[12]
+	mi := &file_mrpb_journal_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1345,7 +1406,7 @@ func (x *AttemptReport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AttemptReport.ProtoReflect.Descriptor instead.
 func (*AttemptReport) Descriptor() ([]byte, []int) {
-	return file_mrpb_journal_proto_rawDescGZIP(), []int{12}
+	return file_mrpb_journal_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *AttemptReport) GetId() string {
@@ -1491,7 +1552,7 @@ const file_mrpb_journal_proto_rawDesc = "" +
 	"\arecords\x18\x02 \x03(\v2\x0f.weft.mr.RecordR\arecords\"A\n" +
 	"\vInheritance\x12\x16\n" +
 	"\x06master\x18\x01 \x01(\x05R\x06master\x12\x1a\n" +
-	"\bsegments\x18\x02 \x01(\x05R\bsegments\"\xdc\x03\n" +
+	"\bsegments\x18\x02 \x01(\x05R\bsegments\"\xf0\x03\n" +
 	"\x06Record\x12\x17\n" +
 	"\aunix_ms\x18\x01 \x01(\x03R\x06unixMs\x12'\n" +
 	"\x0emaster_started\x18\x02 \x01(\x05H\x00R\rmasterStarted\x129\n" +
@@ -1500,12 +1561,16 @@ const file_mrpb_journal_proto_rawDesc = "" +
 	"\rattempt_ended\x18\x05 \x01(\v2\x15.weft.mr.AttemptEndedH\x00R\fattemptEnded\x12B\n" +
 	"\x0fattempt_revoked\x18\x06 \x01(\v2\x17.weft.mr.AttemptRevokedH\x00R\x0eattemptRevoked\x12%\n" +
 	"\rstep_finished\x18\a \x01(\x05H\x00R\fstepFinished\x12\x14\n" +
-	"\x04note\x18\b \x01(\tH\x00R\x04note\x12\x1f\n" +
+	"\x04note\x18\b \x01(\tH\x00R\x04note\x123\n" +
 	"\n" +
-	"job_failed\x18\t \x01(\tH\x00R\tjobFailed\x12)\n" +
+	"job_failed\x18\t \x01(\v2\x12.weft.mr.JobFailedH\x00R\tjobFailed\x12)\n" +
 	"\x0fcommit_prepared\x18\n" +
 	" \x01(\fH\x00R\x0ecommitPreparedB\x06\n" +
-	"\x04body\"D\n" +
+	"\x04body\"L\n" +
+	"\tJobFailed\x12 \n" +
+	"\vdiagnostics\x18\x01 \x01(\tR\vdiagnostics\x12\x1d\n" +
+	"\n" +
+	"attempt_id\x18\x02 \x01(\tR\tattemptId\"D\n" +
 	"\vStepPlanned\x12!\n" +
 	"\x04plan\x18\x01 \x01(\v2\r.weft.mr.PlanR\x04plan\x12\x12\n" +
 	"\x04uber\x18\x02 \x01(\bR\x04uber\"\x8d\x02\n" +
@@ -1538,7 +1603,7 @@ const file_mrpb_journal_proto_rawDesc = "" +
 	"\x06retire\x18\x05 \x03(\tR\x06retire\x12)\n" +
 	"\x05files\x18\x06 \x03(\v2\x13.weft.mr.StagedFileR\x05files\x12-\n" +
 	"\asuccess\x18\a \x01(\v2\x13.weft.mr.StagedFileR\asuccess\x12\x18\n" +
-	"\ascratch\x18\b \x03(\tR\ascratch\"\xff\x03\n" +
+	"\ascratch\x18\b \x03(\tR\ascratch\"\xb1\x04\n" +
 	"\x06Status\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04uber\x18\x02 \x01(\bR\x04uber\x12%\n" +
@@ -1555,7 +1620,8 @@ const file_mrpb_journal_proto_rawDesc = "" +
 	"\x05notes\x18\v \x03(\tR\x05notes\x12 \n" +
 	"\vdiagnostics\x18\f \x01(\tR\vdiagnostics\x120\n" +
 	"\arunning\x18\r \x03(\v2\x16.weft.mr.AttemptReportR\arunning\x12?\n" +
-	"\x0frecent_failures\x18\x0e \x03(\v2\x16.weft.mr.AttemptReportR\x0erecentFailures\"\x92\x02\n" +
+	"\x0frecent_failures\x18\x0e \x03(\v2\x16.weft.mr.AttemptReportR\x0erecentFailures\x120\n" +
+	"\aculprit\x18\x0f \x01(\v2\x16.weft.mr.AttemptReportR\aculprit\"\x92\x02\n" +
 	"\n" +
 	"TaskCounts\x12\x14\n" +
 	"\x05total\x18\x01 \x01(\x05R\x05total\x12\x18\n" +
@@ -1635,66 +1701,69 @@ func file_mrpb_journal_proto_rawDescGZIP() []byte {
 }
 
 var file_mrpb_journal_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_mrpb_journal_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
+var file_mrpb_journal_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_mrpb_journal_proto_goTypes = []any{
 	(TaskReport_State)(0),    // 0: weft.mr.TaskReport.State
 	(AttemptReport_State)(0), // 1: weft.mr.AttemptReport.State
 	(*Batch)(nil),            // 2: weft.mr.Batch
 	(*Inheritance)(nil),      // 3: weft.mr.Inheritance
 	(*Record)(nil),           // 4: weft.mr.Record
-	(*StepPlanned)(nil),      // 5: weft.mr.StepPlanned
-	(*AttemptStarted)(nil),   // 6: weft.mr.AttemptStarted
-	(*AttemptEnded)(nil),     // 7: weft.mr.AttemptEnded
-	(*AttemptRevoked)(nil),   // 8: weft.mr.AttemptRevoked
-	(*CommitList)(nil),       // 9: weft.mr.CommitList
-	(*Status)(nil),           // 10: weft.mr.Status
-	(*TaskCounts)(nil),       // 11: weft.mr.TaskCounts
-	(*PhaseProgress)(nil),    // 12: weft.mr.PhaseProgress
-	(*TaskReport)(nil),       // 13: weft.mr.TaskReport
-	(*AttemptReport)(nil),    // 14: weft.mr.AttemptReport
-	(*Plan)(nil),             // 15: weft.mr.Plan
-	(TaskType)(0),            // 16: weft.mr.TaskType
-	(*Result)(nil),           // 17: weft.mr.Result
-	(*StagedFile)(nil),       // 18: weft.mr.StagedFile
-	(*Counter)(nil),          // 19: weft.mr.Counter
-	(*Split)(nil),            // 20: weft.mr.Split
-	(*Failure)(nil),          // 21: weft.mr.Failure
-	(*HeavyKey)(nil),         // 22: weft.mr.HeavyKey
+	(*JobFailed)(nil),        // 5: weft.mr.JobFailed
+	(*StepPlanned)(nil),      // 6: weft.mr.StepPlanned
+	(*AttemptStarted)(nil),   // 7: weft.mr.AttemptStarted
+	(*AttemptEnded)(nil),     // 8: weft.mr.AttemptEnded
+	(*AttemptRevoked)(nil),   // 9: weft.mr.AttemptRevoked
+	(*CommitList)(nil),       // 10: weft.mr.CommitList
+	(*Status)(nil),           // 11: weft.mr.Status
+	(*TaskCounts)(nil),       // 12: weft.mr.TaskCounts
+	(*PhaseProgress)(nil),    // 13: weft.mr.PhaseProgress
+	(*TaskReport)(nil),       // 14: weft.mr.TaskReport
+	(*AttemptReport)(nil),    // 15: weft.mr.AttemptReport
+	(*Plan)(nil),             // 16: weft.mr.Plan
+	(TaskType)(0),            // 17: weft.mr.TaskType
+	(*Result)(nil),           // 18: weft.mr.Result
+	(*StagedFile)(nil),       // 19: weft.mr.StagedFile
+	(*Counter)(nil),          // 20: weft.mr.Counter
+	(*Split)(nil),            // 21: weft.mr.Split
+	(*Failure)(nil),          // 22: weft.mr.Failure
+	(*HeavyKey)(nil),         // 23: weft.mr.HeavyKey
 }
 var file_mrpb_journal_proto_depIdxs = []int32{
 	3,  // 0: weft.mr.Batch.inherited:type_name -> weft.mr.Inheritance
 	4,  // 1: weft.mr.Batch.records:type_name -> weft.mr.Record
-	5,  // 2: weft.mr.Record.step_planned:type_name -> weft.mr.StepPlanned
-	6,  // 3: weft.mr.Record.attempt_started:type_name -> weft.mr.AttemptStarted
-	7,  // 4: weft.mr.Record.attempt_ended:type_name -> weft.mr.AttemptEnded
-	8,  // 5: weft.mr.Record.attempt_revoked:type_name -> weft.mr.AttemptRevoked
-	15, // 6: weft.mr.StepPlanned.plan:type_name -> weft.mr.Plan
-	16, // 7: weft.mr.AttemptStarted.type:type_name -> weft.mr.TaskType
-	1,  // 8: weft.mr.AttemptEnded.state:type_name -> weft.mr.AttemptReport.State
-	17, // 9: weft.mr.AttemptEnded.result:type_name -> weft.mr.Result
-	16, // 10: weft.mr.AttemptRevoked.type:type_name -> weft.mr.TaskType
-	18, // 11: weft.mr.CommitList.files:type_name -> weft.mr.StagedFile
-	18, // 12: weft.mr.CommitList.success:type_name -> weft.mr.StagedFile
-	11, // 13: weft.mr.Status.maps:type_name -> weft.mr.TaskCounts
-	11, // 14: weft.mr.Status.reduces:type_name -> weft.mr.TaskCounts
-	19, // 15: weft.mr.Status.counters:type_name -> weft.mr.Counter
-	14, // 16: weft.mr.Status.running:type_name -> weft.mr.AttemptReport
-	14, // 17: weft.mr.Status.recent_failures:type_name -> weft.mr.AttemptReport
-	12, // 18: weft.mr.TaskCounts.phases:type_name -> weft.mr.PhaseProgress
-	16, // 19: weft.mr.TaskReport.type:type_name -> weft.mr.TaskType
-	0,  // 20: weft.mr.TaskReport.state:type_name -> weft.mr.TaskReport.State
-	20, // 21: weft.mr.TaskReport.split:type_name -> weft.mr.Split
-	14, // 22: weft.mr.TaskReport.attempts:type_name -> weft.mr.AttemptReport
-	16, // 23: weft.mr.AttemptReport.type:type_name -> weft.mr.TaskType
-	1,  // 24: weft.mr.AttemptReport.state:type_name -> weft.mr.AttemptReport.State
-	21, // 25: weft.mr.AttemptReport.failure:type_name -> weft.mr.Failure
-	19, // 26: weft.mr.AttemptReport.counters:type_name -> weft.mr.Counter
-	22, // 27: weft.mr.AttemptReport.heavy_keys:type_name -> weft.mr.HeavyKey
-	28, // [28:28] is the sub-list for method output_type
-	28, // [28:28] is the sub-list for method input_type
-	28, // [28:28] is the sub-list for extension type_name
-	28, // [28:28] is the sub-list for extension extendee
-	0,  // [0:28] is the sub-list for field type_name
+	6,  // 2: weft.mr.Record.step_planned:type_name -> weft.mr.StepPlanned
+	7,  // 3: weft.mr.Record.attempt_started:type_name -> weft.mr.AttemptStarted
+	8,  // 4: weft.mr.Record.attempt_ended:type_name -> weft.mr.AttemptEnded
+	9,  // 5: weft.mr.Record.attempt_revoked:type_name -> weft.mr.AttemptRevoked
+	5,  // 6: weft.mr.Record.job_failed:type_name -> weft.mr.JobFailed
+	16, // 7: weft.mr.StepPlanned.plan:type_name -> weft.mr.Plan
+	17, // 8: weft.mr.AttemptStarted.type:type_name -> weft.mr.TaskType
+	1,  // 9: weft.mr.AttemptEnded.state:type_name -> weft.mr.AttemptReport.State
+	18, // 10: weft.mr.AttemptEnded.result:type_name -> weft.mr.Result
+	17, // 11: weft.mr.AttemptRevoked.type:type_name -> weft.mr.TaskType
+	19, // 12: weft.mr.CommitList.files:type_name -> weft.mr.StagedFile
+	19, // 13: weft.mr.CommitList.success:type_name -> weft.mr.StagedFile
+	12, // 14: weft.mr.Status.maps:type_name -> weft.mr.TaskCounts
+	12, // 15: weft.mr.Status.reduces:type_name -> weft.mr.TaskCounts
+	20, // 16: weft.mr.Status.counters:type_name -> weft.mr.Counter
+	15, // 17: weft.mr.Status.running:type_name -> weft.mr.AttemptReport
+	15, // 18: weft.mr.Status.recent_failures:type_name -> weft.mr.AttemptReport
+	15, // 19: weft.mr.Status.culprit:type_name -> weft.mr.AttemptReport
+	13, // 20: weft.mr.TaskCounts.phases:type_name -> weft.mr.PhaseProgress
+	17, // 21: weft.mr.TaskReport.type:type_name -> weft.mr.TaskType
+	0,  // 22: weft.mr.TaskReport.state:type_name -> weft.mr.TaskReport.State
+	21, // 23: weft.mr.TaskReport.split:type_name -> weft.mr.Split
+	15, // 24: weft.mr.TaskReport.attempts:type_name -> weft.mr.AttemptReport
+	17, // 25: weft.mr.AttemptReport.type:type_name -> weft.mr.TaskType
+	1,  // 26: weft.mr.AttemptReport.state:type_name -> weft.mr.AttemptReport.State
+	22, // 27: weft.mr.AttemptReport.failure:type_name -> weft.mr.Failure
+	20, // 28: weft.mr.AttemptReport.counters:type_name -> weft.mr.Counter
+	23, // 29: weft.mr.AttemptReport.heavy_keys:type_name -> weft.mr.HeavyKey
+	30, // [30:30] is the sub-list for method output_type
+	30, // [30:30] is the sub-list for method input_type
+	30, // [30:30] is the sub-list for extension type_name
+	30, // [30:30] is the sub-list for extension extendee
+	0,  // [0:30] is the sub-list for field type_name
 }
 
 func init() { file_mrpb_journal_proto_init() }
@@ -1721,7 +1790,7 @@ func file_mrpb_journal_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_mrpb_journal_proto_rawDesc), len(file_mrpb_journal_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   13,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

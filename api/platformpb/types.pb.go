@@ -604,6 +604,9 @@ type ApplicationSpec struct {
 	Key             string      `protobuf:"bytes,5,opt,name=key" json:"key,omitempty"`
 	Master          *LaunchSpec `protobuf:"bytes,6,opt,name=master" json:"master,omitempty"`
 	MasterResources *Resources  `protobuf:"bytes,7,opt,name=master_resources,json=masterResources" json:"master_resources,omitempty"`
+	// While master_resources has less memory than this, an AppMaster that runs out
+	// of it is followed by one with twice as much, at no cost to max_attempts.
+	MaxMasterMemoryMb int64 `protobuf:"varint,40,opt,name=max_master_memory_mb,json=maxMasterMemoryMb" json:"max_master_memory_mb,omitempty"`
 	// The AppMaster is admitted only while a container this large still fits.
 	LargestContainer *Resources `protobuf:"bytes,8,opt,name=largest_container,json=largestContainer" json:"largest_container,omitempty"`
 	MaxAttempts      int32      `protobuf:"varint,9,opt,name=max_attempts,json=maxAttempts" json:"max_attempts,omitempty"`
@@ -710,6 +713,13 @@ func (x *ApplicationSpec) GetMasterResources() *Resources {
 		return x.MasterResources
 	}
 	return nil
+}
+
+func (x *ApplicationSpec) GetMaxMasterMemoryMb() int64 {
+	if x != nil {
+		return x.MaxMasterMemoryMb
+	}
+	return 0
 }
 
 func (x *ApplicationSpec) GetLargestContainer() *Resources {
@@ -1042,7 +1052,7 @@ const file_platformpb_types_proto_rawDesc = "" +
 	"\rOUT_OF_MEMORY\x10\x02\x12\x11\n" +
 	"\rLAUNCH_FAILED\x10\x03\x12\b\n" +
 	"\x04LOST\x10\x04\x12\r\n" +
-	"\tPREEMPTED\x10\x05\"\xaf\x05\n" +
+	"\tPREEMPTED\x10\x05\"\xe0\x05\n" +
 	"\x0fApplicationSpec\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04type\x18\x02 \x01(\tR\x04type\x12\x12\n" +
@@ -1050,7 +1060,8 @@ const file_platformpb_types_proto_rawDesc = "" +
 	"\x05queue\x18\x04 \x01(\tR\x05queue\x12\x10\n" +
 	"\x03key\x18\x05 \x01(\tR\x03key\x121\n" +
 	"\x06master\x18\x06 \x01(\v2\x19.weft.platform.LaunchSpecR\x06master\x12C\n" +
-	"\x10master_resources\x18\a \x01(\v2\x18.weft.platform.ResourcesR\x0fmasterResources\x12E\n" +
+	"\x10master_resources\x18\a \x01(\v2\x18.weft.platform.ResourcesR\x0fmasterResources\x12/\n" +
+	"\x14max_master_memory_mb\x18( \x01(\x03R\x11maxMasterMemoryMb\x12E\n" +
 	"\x11largest_container\x18\b \x01(\v2\x18.weft.platform.ResourcesR\x10largestContainer\x12!\n" +
 	"\fmax_attempts\x18\t \x01(\x05R\vmaxAttempts\x12\x16\n" +
 	"\x06claims\x18\n" +

@@ -790,10 +790,12 @@ func (x *Reservation) GetUser() string {
 }
 
 type EndAttempt struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Attempt       int32                  `protobuf:"varint,1,opt,name=attempt" json:"attempt,omitempty"`
-	Diagnostics   string                 `protobuf:"bytes,2,opt,name=diagnostics" json:"diagnostics,omitempty"`
-	Lost          bool                   `protobuf:"varint,3,opt,name=lost" json:"lost,omitempty"`
+	state       protoimpl.MessageState `protogen:"open.v1"`
+	Attempt     int32                  `protobuf:"varint,1,opt,name=attempt" json:"attempt,omitempty"`
+	Diagnostics string                 `protobuf:"bytes,2,opt,name=diagnostics" json:"diagnostics,omitempty"`
+	Lost        bool                   `protobuf:"varint,3,opt,name=lost" json:"lost,omitempty"`
+	// If set, the memory of later attempts.
+	NextMemoryMb  int64 `protobuf:"varint,4,opt,name=next_memory_mb,json=nextMemoryMb" json:"next_memory_mb,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -847,6 +849,13 @@ func (x *EndAttempt) GetLost() bool {
 		return x.Lost
 	}
 	return false
+}
+
+func (x *EndAttempt) GetNextMemoryMb() int64 {
+	if x != nil {
+		return x.NextMemoryMb
+	}
+	return 0
 }
 
 type Commit struct {
@@ -1358,12 +1367,13 @@ const file_statepb_state_proto_rawDesc = "" +
 	"\x0frevoked_unix_ms\x18\x06 \x01(\x03R\rrevokedUnixMs\"H\n" +
 	"\vReservation\x12%\n" +
 	"\x0eapplication_id\x18\x01 \x01(\tR\rapplicationId\x12\x12\n" +
-	"\x04user\x18\x02 \x01(\tR\x04user\"\\\n" +
+	"\x04user\x18\x02 \x01(\tR\x04user\"\x82\x01\n" +
 	"\n" +
 	"EndAttempt\x12\x18\n" +
 	"\aattempt\x18\x01 \x01(\x05R\aattempt\x12 \n" +
 	"\vdiagnostics\x18\x02 \x01(\tR\vdiagnostics\x12\x12\n" +
-	"\x04lost\x18\x03 \x01(\bR\x04lost\">\n" +
+	"\x04lost\x18\x03 \x01(\bR\x04lost\x12$\n" +
+	"\x0enext_memory_mb\x18\x04 \x01(\x03R\fnextMemoryMb\">\n" +
 	"\x06Commit\x12\x18\n" +
 	"\aattempt\x18\x01 \x01(\x05R\aattempt\x12\x1a\n" +
 	"\bdecision\x18\x02 \x01(\tR\bdecision\"x\n" +

@@ -147,7 +147,7 @@ func (d *driver) fail(ctx context.Context, cause error) error {
 		return context.Cause(ctx)
 	}
 	diagnostics := cause.Error()
-	d.record(&mrpb.Record{Body: &mrpb.Record_JobFailed{JobFailed: diagnostics}})
+	d.record(&mrpb.Record{Body: &mrpb.Record_JobFailed{JobFailed: &mrpb.JobFailed{Diagnostics: diagnostics}}})
 	return &JobError{diagnostics}
 }
 

@@ -38,13 +38,13 @@ func (e *Engine) blame(t *task, id, node string, failure *mrpb.Failure) {
 	t.unlucky = node
 	description := describe(id, node, failure)
 	if t.firstFailure == "" {
-		t.firstFailure = description
+		t.firstFailure, t.firstFailed = description, id
 	}
 	switch {
 	case failure.Permanent || t.phase.maxAttempts == 1:
-		e.step.fail("%s failed: %s", e.taskID(t), description)
+		e.step.failBy(id, "%s failed: %s", e.taskID(t), description)
 	case int(t.failures) >= t.phase.maxAttempts:
-		e.step.fail("%s failed %d times: %s", e.taskID(t), t.failures, t.firstFailure)
+		e.step.failBy(t.firstFailed, "%s failed %d times: %s", e.taskID(t), t.failures, t.firstFailure)
 	}
 }
 

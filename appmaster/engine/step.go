@@ -36,6 +36,8 @@ type step struct {
 	mapsStarved, stalled time.Time
 	// failure is the first reason that the job cannot succeed.
 	failure string
+	// culprit is the failed attempt that failure quotes, if any.
+	culprit string
 }
 
 // phase is a step's maps or its reducers.
@@ -71,8 +73,8 @@ type task struct {
 
 	// launched counts this AppMaster's attempts; the others span AppMasters.
 	launched, failures, losses int32
-	// firstFailure describes the first failed attempt.
-	firstFailure string
+	// firstFailure describes the first failed attempt, whose ID is firstFailed.
+	firstFailure, firstFailed string
 	// unlucky is the node of the last attempt that failed or lagged.
 	unlucky string
 }
@@ -153,16 +155,18 @@ func (s *step) attempts() []*attempt {
 	return attempts
 }
 
-func (s *step) fail(format string, args ...any) {
+func (s *step) fail(format string, args ...any) { s.failBy("", format, args...) }
+
+func (s *step) failBy(attempt, format string, args ...any) {
 	if s.failure == "" {
-		s.failure = fmt.Sprintf(format, args...)
+		s.failure, s.culprit = fmt.Sprintf(format, args...), attempt
 	}
 }
 
 func (e *Engine) startStep(start StartStep) {
 	plan := start.Plan
 	if len(plan.Splits) > MaxMaps {
-		e.recordFailure(fmt.Sprintf("the input makes %d map tasks, and the limit is %d: use larger splits (%s)",
+		e.recordFailure("", fmt.Sprintf("the input makes %d map tasks, and the limit is %d: use larger splits (%s)",
 			len(plan.Splits), MaxMaps, settings.SplitMaxSize.Key))
 		return
 	}
@@ -223,14 +227,14 @@ func (e *Engine) endStep() {
 	}
 	e.step = nil
 	if s.failure != "" {
-		e.recordFailure(s.failure)
+		e.recordFailure(s.culprit, s.failure)
 		return
 	}
 	e.record(&mrpb.Record{Body: &mrpb.Record_StepFinished{StepFinished: s.plan.Step}})
 }
 
-func (e *Engine) recordFailure(diagnostics string) {
-	e.record(&mrpb.Record{Body: &mrpb.Record_JobFailed{JobFailed: diagnostics}})
+func (e *Engine) recordFailure(culprit, diagnostics string) {
+	e.record(&mrpb.Record{Body: &mrpb.Record_JobFailed{JobFailed: &mrpb.JobFailed{Diagnostics: diagnostics, AttemptId: culprit}}})
 }
 
 func (e *Engine) taskID(t *task) string {

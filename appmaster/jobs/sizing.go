@@ -8,16 +8,9 @@ import (
 
 	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/api/platformpb"
+	"github.com/weftmr/weft/appmaster/jobspec"
 	"github.com/weftmr/weft/mrruntime/settings"
 	"github.com/weftmr/weft/rm"
-)
-
-// Bounds of the default sizes, in MB.
-const (
-	smallestContainer = 128
-	// Below this, fewer tasks do better than smaller ones.
-	smallestUsefulTask = 256
-	largestDefaultTask = 2048
 )
 
 // size is an amount of memory and CPU.
@@ -57,8 +50,8 @@ func (s size) proto() *platformpb.Resources {
 	return &platformpb.Resources{MemoryMb: s.mb, Millicores: s.millicores}
 }
 
-// assumedNode sizes a job that arrives before any node. It is small, so that
-// the job fits whatever joins.
+// assumedNode sizes the AppMaster of a job that arrives before any node. It is
+// small, so that the job is admitted to whatever joins.
 var assumedNode = size{mb: 1024, millicores: 2000}
 
 // defaultSizes lets every node run an AppMaster and a task on each core, as far
@@ -70,15 +63,15 @@ func defaultSizes(nodes []size, chosen settings.Conf) settings.Conf {
 	master := masterSize(chosen)
 	if !settings.MasterMemoryMB.IsSet(chosen) {
 		for _, node := range nodes {
-			master.mb = min(master.mb, max(node.mb/4, smallestContainer))
+			master.mb = min(master.mb, max(node.mb/4, jobspec.SmallestContainerMB))
 		}
 	}
-	task := size{largestDefaultTask, taskSize(nil).millicores}
+	task := size{math.MaxInt64, taskSize(nil).millicores}
 	for _, node := range nodes {
-		task.mb = min(task.mb, max((node.mb-master.mb)/max(node.millicores/1000, 1), smallestUsefulTask))
+		task.mb = min(task.mb, jobspec.TaskMemoryMB(node.mb-master.mb, node.millicores))
 	}
 	room := largest(nodes).minus(master)
-	task = size{min(task.mb, room.mb), min(task.millicores, room.millicores)}.max(size{smallestContainer, 10})
+	task = size{min(task.mb, room.mb), min(task.millicores, room.millicores)}.max(size{jobspec.SmallestContainerMB, 10})
 
 	defaults := settings.Conf{
 		settings.MasterMemoryMB.Key: strconv.FormatInt(master.mb, 10),

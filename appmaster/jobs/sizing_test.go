@@ -5,6 +5,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/weftmr/weft/appmaster/jobspec"
 	"github.com/weftmr/weft/mrruntime/settings"
 )
 
@@ -37,7 +38,7 @@ func TestDefaultsFitAnyNodeThatHoldsTwoContainers(t *testing.T) {
 			t.Fatal(err)
 		}
 		room, task := node.minus(masterSize(conf)), taskSize(conf)
-		want := max(1, min(node.millicores/1000, room.mb/smallestUsefulTask))
+		want := max(1, min(node.millicores/1000, room.mb/jobspec.SmallestUsefulTaskMB))
 		if tasks := min(room.mb/task.mb, room.millicores/task.millicores); tasks < want {
 			t.Fatalf("%d tasks of %v fit in %v, want %d", tasks, task, room, want)
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/weftmr/weft/api/platformpb"
 	"github.com/weftmr/weft/appmaster/report"
 	"github.com/weftmr/weft/internal/store"
+	"github.com/weftmr/weft/mrruntime/settings"
 	"github.com/weftmr/weft/rm"
 )
 
@@ -114,7 +115,20 @@ func (s *Service) describe(ctx context.Context, app rm.Application) *api.Job {
 			job.Started = report.Time(attempt.StartedUnixMs)
 		}
 	}
+	job.Notes = append(growthNotes(app.Attempts), job.Notes...)
 	return &job
+}
+
+// growthNotes says where an AppMaster's container had to be made larger.
+func growthNotes(attempts []*platformpb.ApplicationAttempt) (notes []string) {
+	for i := 1; i < len(attempts); i++ {
+		had, got := attempts[i-1].Container.GetResources().GetMemoryMb(), attempts[i].Container.GetResources().GetMemoryMb()
+		if got > had {
+			notes = append(notes, fmt.Sprintf("the AppMaster's container, where a tiny job's tasks also run, "+
+				"ran out of memory with %d MB and was retried with %d MB; set %s to start with more", had, got, settings.MasterMemoryMB.Key))
+		}
+	}
+	return notes
 }
 
 // liveStatus is nil unless an AppMaster has reported to this leader.

@@ -169,25 +169,36 @@ func (s *Service) setSizes(ctx context.Context, app *platformpb.ApplicationSpec,
 	}
 	chosen := settings.Merge(s.siteConf, spec.Conf)
 	app.Priority, app.Labels = int32(settings.Priority.Get(chosen)), settings.NodeLabels.Get(chosen)
-	spec.SiteConf = settings.Merge(defaultSizes(capacities(nodes, app.Labels), chosen), s.siteConf)
+	sizes := capacities(nodes, app.Labels)
+	spec.SiteConf = settings.Merge(defaultSizes(sizes, chosen), s.siteConf)
 	if spec.Builtin == settings.StreamingJob {
 		spec.SiteConf[settings.StoreDataDir.Key] = s.paths.data
 	}
 	conf := settings.Merge(spec.SiteConf, spec.Conf)
 	app.MaxAttempts = int32(settings.MasterMaxAttempts.Get(conf))
 
+	if len(sizes) == 0 {
+		// The size assumed holds for admission. The AppMaster will know better.
+		for _, memory := range jobspec.TaskMemory {
+			if !memory.IsSet(s.siteConf) {
+				delete(spec.SiteConf, memory.Key)
+			}
+		}
+	}
+
 	task := taskSize(conf).proto()
 	task.Named = conf.TaskResources()
 	layouts := []layout{{false, masterSize(conf).proto(), task}}
 	// A job without input makes its own data, of a size that nobody knows yet.
 	// Countable resources are too scarce for an AppMaster to hold.
-	if len(spec.Inputs) > 0 && spec.Resume == nil && isTiny(conf, inputBytes) && len(task.Named) == 0 {
+	if len(sizes) > 0 && len(spec.Inputs) > 0 && spec.Resume == nil && isTiny(conf, inputBytes) && len(task.Named) == 0 {
 		// An uber job keeps no room for a second container. If it does come to
 		// need one, the scheduler admits no more AppMasters until that fits.
 		layouts = slices.Insert(layouts, 0, layout{true, uberSize(conf, chosen).proto(), nil})
 	}
 	for _, layout := range layouts {
 		spec.Uber, app.MasterResources, app.LargestContainer = layout.uber, layout.master, layout.task
+		app.MaxMasterMemoryMb = layout.master.MemoryMb * int64(settings.MemoryGrowth.Get(conf))
 		if err = s.rm.CheckFit(ctx, app); !errors.Is(err, rm.ErrTooLarge) {
 			return err
 		}

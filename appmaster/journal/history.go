@@ -33,6 +33,7 @@ type History struct {
 	recentFailures []*attempt
 	notes          []string
 	failure        string
+	culprit        *attempt
 	commitList     []byte
 	concluded      bool
 }
@@ -106,7 +107,7 @@ func (h *History) Apply(records ...*mrpb.Record) {
 				h.notes = append(h.notes, body.Note)
 			}
 		case *mrpb.Record_JobFailed:
-			h.failure = body.JobFailed
+			h.failure, h.culprit = body.JobFailed.Diagnostics, h.attempts[body.JobFailed.AttemptId]
 		case *mrpb.Record_CommitPrepared:
 			h.commitList = body.CommitPrepared
 		}

@@ -70,6 +70,9 @@ func (h *History) Status() *mrpb.Status {
 	for _, a := range h.recentFailures {
 		status.RecentFailures = append(status.RecentFailures, a.brief())
 	}
+	if h.culprit != nil {
+		status.Culprit = h.culprit.brief()
+	}
 	return status
 }
 

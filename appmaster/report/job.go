@@ -4,7 +4,6 @@ package report
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/weftmr/weft/api"
@@ -18,7 +17,7 @@ func Job(status *mrpb.Status, state api.State) api.Job {
 		Name:           status.GetName(),
 		State:          state,
 		Diagnostics:    status.GetDiagnostics(),
-		Failure:        fatalFailure(status),
+		Failure:        failure(status.GetCulprit()),
 		Notes:          slices.Clone(status.GetNotes()),
 		MapProgress:    status.GetMaps().GetProgress(),
 		ReduceProgress: status.GetReduces().GetProgress(),
@@ -42,16 +41,6 @@ func Job(status *mrpb.Status, state api.State) api.Job {
 		job.MapProgress, job.ReduceProgress = 1, 1 // also with no tasks of a type
 	}
 	return job
-}
-
-// fatalFailure finds the failure that the diagnostics quote. Others were retried.
-func fatalFailure(status *mrpb.Status) *api.Failure {
-	for _, attempt := range slices.Backward(status.GetRecentFailures()) {
-		if message := attempt.Failure.GetMessage(); message != "" && strings.Contains(status.Diagnostics, message) {
-			return failure(attempt)
-		}
-	}
-	return nil
 }
 
 func taskCounts(counts *mrpb.TaskCounts) api.TaskCounts {

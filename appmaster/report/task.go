@@ -63,7 +63,7 @@ func attemptState(state mrpb.AttemptReport_State) api.State {
 }
 
 func failure(attempt *mrpb.AttemptReport) *api.Failure {
-	if attempt.Failure == nil {
+	if attempt.GetFailure() == nil {
 		return nil
 	}
 	return &api.Failure{

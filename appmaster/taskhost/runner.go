@@ -12,6 +12,7 @@ import (
 	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/api/mrpb"
 	"github.com/weftmr/weft/appmaster/jobspec"
+	"github.com/weftmr/weft/container"
 	"github.com/weftmr/weft/mrruntime/plugin"
 	"github.com/weftmr/weft/mrruntime/program"
 )
@@ -107,6 +108,7 @@ func (r *Runner) prepare(name string) (*child, error) {
 }
 
 func (c *child) cleanUp() {
+	container.KillOrphans()
 	c.log.Close()
 	if err := os.RemoveAll(c.site.TempDir); err != nil {
 		slog.Warn("temporary files stay until the container ends", "error", err)

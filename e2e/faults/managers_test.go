@@ -108,10 +108,10 @@ func TestARestoredBackupCarriesARunningJobOn(t *testing.T) {
 	j.Signal(syscall.SIGKILL)
 
 	j.cluster = box.Up("--", "--restore", box.Path("saved"))
-	j.Command = j.cluster.Start("job", "wait", j.JobID())
-	j.awaitFile("held")
+	wait := j.cluster.Start("job", "wait", j.JobID())
+	wait.Until("the map to hold again", func() bool { return box.Exists("held") })
 	j.release("held")
-	j.Want(0)
+	wait.Want(0)
 	if parts, attempts := box.Parts("out"), j.attempts("", ""); len(parts) != 6 || len(attempts) != 7 {
 		t.Errorf("%d parts came of %+v", len(parts), attempts)
 	}

@@ -101,17 +101,40 @@ func TestMemoryGrowsOnlyUpToItsLimit(t *testing.T) {
 	cluster.WantAbsent("out")
 }
 
-func TestADaemonEndsWithItsContainer(t *testing.T) {
+func TestADaemonEndsWithItsAttempt(t *testing.T) {
 	cluster := up(t)
 	daemons := func() []harness.Process { return cluster.InRole("3600") }
-	j := start(t, cluster, []string{"detach", "hold @held"})
-	j.awaitFile("held")
+	j := start(t, cluster, []string{"detach\nhold @first", "hold @second"})
+	j.awaitFile("first")
 	if len(daemons()) != 1 {
 		t.Fatalf("the processes are %v", cluster.Processes())
 	}
-	j.release("held")
-	j.succeedUndisturbed()
+	j.release("first")
+	j.awaitFile("second")
 	if left := daemons(); len(left) > 0 {
-		t.Errorf("%v outlives the job", left)
+		t.Errorf("%v runs on beside the next attempt", left)
+	}
+	j.release("second")
+	j.succeedUndisturbed()
+}
+
+func TestTheFailureIsThatOfTheAttemptInTheDiagnostics(t *testing.T) {
+	j := start(t, up(t), []string{"panic"}, "-Dmapreduce.map.maxattempts=7")
+	status := harness.JSON[api.Job](j.Want(1))
+	if first := j.attempts(api.MapTask, "")[0].ID; status.Failure.Attempt != first || !strings.Contains(status.Diagnostics, first) {
+		t.Errorf("the failure is %+v, and the diagnostics are %s", status.Failure, status.Diagnostics)
+	}
+}
+
+func TestAJobThatComesBeforeAnyNodeIsSizedForTheOneThatJoins(t *testing.T) {
+	cluster := up(t, "--", "--node-timeout", "3s")
+	cluster.Node(0).Signal(syscall.SIGTERM)
+	harness.Eventually(t, "the node to leave", func() bool { return len(harness.JSON[[]api.Node](cluster.Run("node", "list", "--json"))) == 0 })
+	j := start(t, cluster, []string{""})
+	j.JobID()
+	cluster.Node(0).Start()
+	j.succeed()
+	if attempts := j.attempts("", ""); slices.ContainsFunc(attempts, func(a api.Attempt) bool { return a.MemoryMB != 2048 }) {
+		t.Errorf("a node of 4 GB and one core gave %+v", attempts)
 	}
 }

@@ -161,6 +161,7 @@ func (h Home) startManager(ctx context.Context, timestamp int64) (m *manager, er
 		Config: rm.Config{
 			ClusterTimestamp: timestamp, Authority: m.authority, RootToken: m.token, Log: embeddedLog(),
 			SharedRoots: []string{"/"}, PrivatePaths: []string{h.path(tokenFile), h.path("runs")},
+			ExcludeOthers: func() io.Closer { return h.excludeOthers(timestamp) },
 		},
 	})
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"time"
 
@@ -77,6 +78,20 @@ func (h Home) tick() (timestamp int64, unlock io.Closer, err error) {
 	return timestamp, clock, nil
 }
 
+// excludeOthers returns the lock on runs/, or nil if any run but one's own is live.
+func (h Home) excludeOthers(own int64) io.Closer {
+	clock, err := lockfile.Wait(h.path("clock"))
+	if err != nil {
+		return nil
+	}
+	runs, err := h.runs()
+	if err != nil || slices.ContainsFunc(runs, func(r run) bool { return r.timestamp != own && r.live() }) {
+		clock.Close()
+		return nil
+	}
+	return clock
+}
+
 // run is the directory of one embedded cluster, which runs one job.
 type run struct {
 	dir       string
@@ -123,9 +138,15 @@ func (r run) write(name, content string) error {
 	return os.WriteFile(r.path(name), []byte(content), 0o600)
 }
 
+// live is only for other processes' runs: asking would drop this one's lock.
+func (r run) live() bool {
+	pid, _ := lockfile.Holder(r.path(daemon.PIDFile))
+	return pid != 0
+}
+
 // liveURL is "" unless the run's cluster is serving.
 func (r run) liveURL() string {
-	if pid, _ := lockfile.Holder(r.path(daemon.PIDFile)); pid == 0 {
+	if !r.live() {
 		return ""
 	}
 	return r.read(urlFile)

@@ -21,7 +21,7 @@ import (
 )
 
 // strayOutputLimit is how long output is awaited from a descendant that left
-// the process group. Such a one dies with the container.
+// the process group. The task host kills such a one after the attempt.
 const strayOutputLimit = time.Second
 
 // process is one run of a job's binary. It is go-plugin's runner, in place of

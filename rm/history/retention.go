@@ -3,6 +3,7 @@ package history
 import (
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"strconv"
 	"strings"
@@ -22,7 +23,8 @@ const (
 )
 
 // Retention deletes from a store what nobody needs any more. Other clusters'
-// unfinished applications are unknown to it, and are spared by their files' age.
+// unfinished applications are unknown to it, and may use an old artifact, so
+// clusters that share a store at the same time need Exclude.
 type Retention struct {
 	Archive
 	Keep time.Duration
@@ -32,6 +34,9 @@ type Retention struct {
 	Expire func(context.Context, *platformpb.Application) error
 	// Submissions is locked while an artifact is found unused and deleted.
 	Submissions sync.Locker
+	// Exclude, if set, returns nil while another cluster is using the store.
+	// Otherwise none can start until its result is closed.
+	Exclude func() io.Closer
 }
 
 // Period is how often a sweep is due.
@@ -43,6 +48,13 @@ func (r *Retention) Sweep(ctx context.Context, now time.Time) error {
 	marker := sweptDir + strconv.FormatInt(now.Truncate(r.Period()).UnixMilli(), 10)
 	if _, err := r.Store.Stat(ctx, marker); !errors.Is(err, fs.ErrNotExist) {
 		return err
+	}
+	if r.Exclude != nil {
+		lock := r.Exclude()
+		if lock == nil {
+			return nil
+		}
+		defer lock.Close()
 	}
 	cutoff := now.Add(-r.Keep)
 	kept, err := r.expireRecords(ctx, cutoff)

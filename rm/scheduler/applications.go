@@ -142,6 +142,14 @@ func (s *Scheduler) RequestMaster(appID string, attempt int32) {
 	s.requeue(a)
 }
 
+// ResizeMaster changes the size of the container that RequestMaster has asked for.
+func (s *Scheduler) ResizeMaster(appID string, size *platformpb.Resources) {
+	if a := s.apps[appID]; a != nil && a.wantsMaster && a.masterAsk.size != ResourcesOf(size) {
+		a.masterAsk.size, a.masterAsk.resources = ResourcesOf(size), size
+		s.requeue(a)
+	}
+}
+
 // RecoverMaster names the running attempt of an inherited application. Call it
 // after ExpectNode and before any node reports.
 func (s *Scheduler) RecoverMaster(grant *platformpb.Container) {

@@ -104,6 +104,9 @@ func endAttempt(app *platformpb.Application, end *statepb.EndAttempt, now int64)
 	}
 	closeAttempt(app, now, end.Diagnostics, end.Lost)
 	app.State = platformpb.Application_PENDING
+	if end.NextMemoryMb > 0 {
+		app.Spec.MasterResources.MemoryMb = end.NextMemoryMb
+	}
 	var failed, lost int32
 	for _, attempt := range app.Attempts {
 		if attempt.Lost {
