@@ -27,6 +27,8 @@ type ContainerEnv struct {
 	Attempt string
 	// Token works for this application only. An AppMaster's also names its attempt.
 	Token string
+	// TaskToken is Token without an AppMaster's rights, for code that it does not trust.
+	TaskToken string
 	// ApplicationSecret is the same in all of an application's containers, so
 	// that they can recognize each other.
 	ApplicationSecret string
@@ -45,10 +47,14 @@ func (e *ContainerEnv) variables() map[string]*string {
 		"WEFT_MEMORY_MB":           &e.MemoryMB,
 		"WEFT_APPLICATION_ATTEMPT": &e.Attempt,
 		"WEFT_CONTAINER_TOKEN":     &e.Token,
+		"WEFT_TASK_TOKEN":          &e.TaskToken,
 		"WEFT_APPLICATION_SECRET":  &e.ApplicationSecret,
 		"WEFT_CERTIFICATE":         &e.Certificate,
 	}
 }
+
+// UserVariable names a container's user, if the cluster has several.
+const UserVariable = "WEFT_USER"
 
 // SecretsVariable names, separated by commas, those of a container's variables that are secrets.
 const SecretsVariable = "WEFT_SECRETS"

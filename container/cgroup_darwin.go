@@ -29,6 +29,4 @@ func (Cgroups) outOfMemory() bool                     { return false }
 func (Cgroups) forbidForks()                          {}
 func (Cgroups) remove() error                         { return nil }
 
-func (Cgroups) forkExec(path string, args []string, attributes *syscall.ProcAttr) (int, error) {
-	return syscall.ForkExec(path, args, attributes)
-}
+func (Cgroups) bear(_ *syscall.SysProcAttr, fork func() error) error { return fork() }

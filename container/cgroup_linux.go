@@ -115,28 +115,36 @@ func (g cgroup) settings(limits Limits) []setting {
 	return settings
 }
 
-// forkExec starts a process that is born inside the cgroups. Moving a process
-// there instead takes a machine-wide lock, which can wait out an RCU grace
+// bear has the process that fork starts be born inside the cgroups. Moving a
+// process there instead takes a machine-wide lock, which can wait out an RCU grace
 // period. Under v2 clone3 names the cgroup; under v1 the calling thread, which
 // must be locked, steps inside, as a thread may move itself without that lock.
-func (gs Cgroups) forkExec(path string, args []string, attributes *syscall.ProcAttr) (pid int, err error) {
-	attributes.Sys.Pdeathsig = syscall.SIGKILL
+func (gs Cgroups) bear(attributes *syscall.SysProcAttr, fork func() error) (err error) {
+	attributes.Pdeathsig = syscall.SIGKILL
 	for _, g := range gs {
 		if g.V2 {
 			dir, err := os.Open(g.Dir)
 			if err != nil {
-				return 0, err
+				return err
 			}
 			defer dir.Close()
-			attributes.Sys.UseCgroupFD, attributes.Sys.CgroupFD = true, int(dir.Fd())
+			attributes.UseCgroupFD, attributes.CgroupFD = true, int(dir.Fd())
 			continue
 		}
-		if err := g.write("tasks", 0); err != nil {
-			return 0, err
+		// The way out is opened now, since fork may confine this thread.
+		outside, openErr := os.OpenFile(g.path("../tasks"), os.O_WRONLY, 0)
+		if openErr != nil {
+			return openErr
 		}
-		defer func() { err = errors.Join(err, g.write("../tasks", 0)) }()
+		defer func() {
+			_, leaveErr := outside.WriteString("0")
+			err = errors.Join(err, leaveErr, outside.Close())
+		}()
+		if err := g.write("tasks", 0); err != nil {
+			return err
+		}
 	}
-	return syscall.ForkExec(path, args, attributes)
+	return fork()
 }
 
 func (gs Cgroups) limitsMemory() bool {

@@ -30,6 +30,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/weftmr/weft/internal/redact"
+	"github.com/weftmr/weft/internal/sandbox"
 	"github.com/weftmr/weft/internal/statefile"
 )
 
@@ -59,6 +61,10 @@ type Spec struct {
 	Env     []string
 	WorkDir string
 	Logs    Logs
+	// Secrets are masked in the command's output.
+	Secrets redact.Secrets
+	// Sandbox, if set, confines the command.
+	Sandbox *sandbox.Policy
 
 	Limits Limits
 	// Cgroups is where to enforce the limits. Without a memory cgroup the shim

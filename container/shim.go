@@ -1,6 +1,7 @@
 package container
 
 import (
+	"cmp"
 	"encoding/gob"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/weftmr/weft/internal/sandbox"
 	"github.com/weftmr/weft/internal/statefile"
 )
 
@@ -41,7 +43,7 @@ type orders struct {
 // Shim is the whole life of the process that Start launches as Spec.Shim. The
 // program must exit when it returns.
 func Shim() error {
-	// The thread that starts the command must last, or the command is killed.
+	// The first thread stands for the process, so it must not be the one that is confined.
 	runtime.LockOSThread()
 	syscall.CloseOnExec(lockDescriptor)
 	s := &shim{stops: make(chan os.Signal, 1), children: make(chan os.Signal, 1)}
@@ -89,7 +91,9 @@ func (s *shim) run() error {
 	copied := make(chan struct{})
 	go func() {
 		defer close(copied)
-		_, _ = io.Copy(ignoreErrors{os.Stdout}, output)
+		log := s.Spec.Secrets.Writer(ignoreErrors{os.Stdout})
+		defer log.Close()
+		_, _ = io.Copy(log, output)
 	}()
 
 	s.exit.Reason = Exited
@@ -135,16 +139,15 @@ func (s *shim) start(output *os.File) error {
 		return err
 	}
 	defer input.Close()
-	// A program that was just written is busy while any process that its writer
-	// forked meanwhile has yet to exec.
-	retry(shimPatience, func() bool {
-		s.command, err = s.Tree.Cgroups.forkExec(path, s.Spec.Command, &syscall.ProcAttr{
-			Env:   s.Spec.Env,
-			Files: []uintptr{input.Fd(), output.Fd(), output.Fd()},
-			// In a group of its own, a script's `kill 0` spares the shim.
-			Sys: &syscall.SysProcAttr{Setpgid: true},
-		})
-		return !errors.Is(err, syscall.ETXTBSY)
+	attributes := &syscall.ProcAttr{
+		Dir:   s.Spec.WorkDir,
+		Env:   s.Spec.Env,
+		Files: []uintptr{input.Fd(), output.Fd(), output.Fd()},
+		// In a group of its own, a script's `kill 0` spares the shim.
+		Sys: &syscall.SysProcAttr{Setpgid: true},
+	}
+	err = onLastingThread(func() error {
+		return s.Tree.Cgroups.bear(attributes.Sys, func() error { return s.forkExec(path, attributes) })
 	})
 	if errors.Is(err, syscall.ENOEXEC) {
 		return fmt.Errorf("run %s: it is neither a program for %s/%s nor a script with a #! line", s.Spec.Command[0], runtime.GOOS, runtime.GOARCH)
@@ -153,6 +156,37 @@ func (s *shim) start(output *os.File) error {
 		return fmt.Errorf("run %s: %w", s.Spec.Command[0], err)
 	}
 	return nil
+}
+
+// onLastingThread runs start on a thread that does nothing else, since it may be
+// confined, and that never ends, since the command would be killed.
+func onLastingThread(start func() error) error {
+	done := make(chan error)
+	go func() {
+		runtime.LockOSThread()
+		done <- start()
+		select {}
+	}()
+	return <-done
+}
+
+func (s *shim) forkExec(path string, attributes *syscall.ProcAttr) (err error) {
+	if policy := s.Spec.Sandbox; policy != nil {
+		// Landlock would let the command trace this thread, and so write to the others' memory.
+		if !policy.Lenient {
+			err = sandbox.Conceal()
+		}
+		if err := cmp.Or(err, policy.Enter()); err != nil {
+			return fmt.Errorf("confine it: %w", err)
+		}
+	}
+	// A program that was just written is busy while any process that its writer
+	// forked meanwhile has yet to exec.
+	retry(shimPatience, func() bool {
+		s.command, err = syscall.ForkExec(path, s.Spec.Command, attributes)
+		return !errors.Is(err, syscall.ETXTBSY)
+	})
+	return err
 }
 
 // findCommand enters the container's directory and searches the container's PATH.

@@ -20,10 +20,12 @@ import (
 type cacheKey struct {
 	SHA256              string
 	Executable, Archive bool
+	// Users share no entry, since a container can change the files it is given.
+	User string
 }
 
-func keyOf(artifact *platformpb.Artifact) cacheKey {
-	return cacheKey{artifact.Sha256, artifact.Executable && !artifact.Archive, artifact.Archive}
+func keyOf(artifact *platformpb.Artifact, user string) cacheKey {
+	return cacheKey{artifact.Sha256, artifact.Executable && !artifact.Archive, artifact.Archive, user}
 }
 
 func (m *Manager) fetchArtifact(ctx context.Context, key cacheKey, path string) error {

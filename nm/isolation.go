@@ -10,6 +10,7 @@ import (
 	"github.com/weftmr/weft/api/platformpb"
 	"github.com/weftmr/weft/internal/auth"
 	"github.com/weftmr/weft/internal/sandbox"
+	"github.com/weftmr/weft/internal/store"
 )
 
 var (
@@ -18,6 +19,8 @@ var (
 		"/bin", "/sbin", "/usr", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix", "/snap", "/proc", "/sys",
 		"/etc/resolv.conf", // often a link into /run
 	}
+	// installationParts lie beside the bin of a prefix or a virtualenv, or the shims of pyenv and its kin.
+	installationParts = []string{"lib", "lib64", "libexec", "pyvenv.cfg", "versions", "version", "plugins", "pyenv.d"}
 	// scratchFiles are open to every program. The devices leave out the disks.
 	scratchFiles = []string{"/tmp", "/var/tmp", "/dev/shm", "/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"}
 )
@@ -32,32 +35,56 @@ func (c *Config) cannotIsolate() string {
 
 // confinement returns nil for a container that runs with all of the daemon's access.
 func (m *Manager) confinement(t *tenant, logDir string) (*sandbox.Policy, error) {
-	if err := sandbox.Available(); err != nil || m.cfg.Unconfined {
-		if t.tenancy != nil && !m.cfg.Unconfined {
-			return nil, err
-		}
+	switch err := sandbox.Available(); {
+	case m.cfg.Unconfined, t.tenancy == nil && err != nil:
 		return nil, nil
+	case err != nil:
+		return nil, err
 	}
 	var territory *platformpb.Territory
-	m.view(func() { territory = m.territory })
+	var storeRoot string
+	m.view(func() { territory, storeRoot = m.territory, m.storeRoot })
 	policy := &sandbox.Policy{
 		Writable: slices.Concat(territory.GetShared(), []string{m.dir.work(t.grant.Id), logDir, m.dir.application(t.grant.ApplicationId)}),
-		Readable: []string{m.cfg.Binary},
 		Hidden:   slices.Concat(territory.GetPrivate(), m.cfg.PrivatePaths, []string{m.cfg.Dir}),
+		Claims:   append(slices.Clone(t.tenancy.GetClaims()), store.DataDirOf(storeRoot)),
 	}
+	programs := []string{m.cfg.Binary}
 	for _, entry := range t.artifacts {
-		policy.Readable = append(policy.Readable, entry.content())
+		if entry.key.Archive { // the others are in its directory
+			programs = append(programs, entry.content())
+		}
 	}
-	// The one user is the admin, whose scripts expect the machine as it is.
 	if t.tenancy == nil {
-		policy.Writable, policy.OnlyHide = append(policy.Writable, "/"), true
-		return policy, nil
+		// The one user is the admin, whose scripts expect the machine as it is.
+		policy.Writable, policy.Lenient = slices.Concat(policy.Writable, programs, []string{"/"}), true
+	} else {
+		policy.Writable = slices.Concat(policy.Writable, scratchFiles, m.cfg.WritablePaths)
+		policy.Readable = slices.Concat(programs, systemDirs, installations(), m.cfg.ReadablePaths, []string{os.Getenv("HADOOP_CONF_DIR")})
 	}
-	policy.Writable = slices.Concat(policy.Writable, scratchFiles, m.cfg.WritablePaths)
-	policy.Readable = slices.Concat(policy.Readable, systemDirs, m.cfg.ReadablePaths,
-		filepath.SplitList(os.Getenv("PATH")), []string{os.Getenv("HADOOP_CONF_DIR")})
-	policy.Claims = t.tenancy.Claims
 	return policy, policy.MakeClaims()
+}
+
+// installations returns the directories in PATH, with what their programs need
+// from beside them. The whole parent is too much: it may be a home directory.
+func installations() (paths []string) {
+	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+		dirs := []string{dir}
+		// A virtualenv's interpreter is a link into another installation.
+		if python, err := filepath.EvalSymlinks(filepath.Join(dir, "python3")); err == nil {
+			dirs = append(dirs, filepath.Dir(python))
+		}
+		for _, dir := range dirs {
+			paths = append(paths, dir)
+			for _, name := range installationParts {
+				path := filepath.Join(dir, "..", name)
+				if _, err := os.Stat(path); err == nil {
+					paths = append(paths, path)
+				}
+			}
+		}
+	}
+	return paths
 }
 
 // forScrapers admits other daemons, and the tokens that the leader has named.

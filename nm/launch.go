@@ -1,6 +1,7 @@
 package nm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +19,7 @@ import (
 	"github.com/weftmr/weft/api/platformpb"
 	"github.com/weftmr/weft/container"
 	"github.com/weftmr/weft/internal/auth"
+	"github.com/weftmr/weft/internal/redact"
 )
 
 const (
@@ -57,7 +59,8 @@ func (m *Manager) launch(t *tenant) error {
 	if err := m.recordGrant(t); err != nil {
 		return err
 	}
-	if err := ctx.Err(); err != nil {
+	policy, err := m.confinement(t, logs.Dir)
+	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return err
 	}
 	command := slices.Clone(t.spec.Command)
@@ -71,6 +74,8 @@ func (m *Manager) launch(t *tenant) error {
 		Env:     env,
 		WorkDir: m.dir.work(id),
 		Logs:    logs,
+		Secrets: redact.New(slices.Collect(maps.Values(secrets))...),
+		Sandbox: policy,
 		Limits: container.Limits{
 			MemoryBytes: t.grant.Resources.GetMemoryMb() << 20,
 			Millicores:  t.grant.Resources.GetMillicores(),
@@ -105,6 +110,7 @@ func (m *Manager) environment(t *tenant, logDir string, secrets map[string]strin
 		MemoryMB:          fmt.Sprint(t.grant.Resources.GetMemoryMb()),
 		Attempt:           fmt.Sprint(t.grant.ApplicationAttempt),
 		Token:             m.cfg.Authority.Sign(claims),
+		TaskToken:         m.cfg.Authority.Sign(auth.Claims{ApplicationID: t.grant.ApplicationId}),
 		ApplicationSecret: m.cfg.Authority.ApplicationSecret(t.grant.ApplicationId),
 		Certificate:       m.cfg.Authority.Certificate(),
 	}
@@ -112,6 +118,12 @@ func (m *Manager) environment(t *tenant, logDir string, secrets map[string]strin
 	for _, name := range []string{"PATH", "HOME", "TMPDIR", "LANG"} {
 		if value := os.Getenv(name); value != "" {
 			pairs[name] = name + "=" + value
+		}
+	}
+	if t.tenancy != nil {
+		pairs[api.UserVariable] = api.UserVariable + "=" + t.tenancy.User
+		if !m.cfg.Unconfined { // the daemon's are then out of reach
+			pairs["HOME"], pairs["TMPDIR"] = "HOME="+m.dir.work(t.grant.Id), "TMPDIR="+m.dir.work(t.grant.Id)
 		}
 	}
 	for _, pair := range platform.Environ() {
@@ -139,7 +151,7 @@ func (m *Manager) placeArtifacts(ctx context.Context, t *tenant) error {
 	group.SetLimit(parallelFetches)
 	for i, artifact := range t.spec.Artifacts {
 		group.Go(func() (err error) {
-			if t.artifacts[i], err = m.placeArtifact(ctx, t.grant, artifact); err != nil {
+			if t.artifacts[i], err = m.placeArtifact(ctx, t, artifact); err != nil {
 				return fmt.Errorf("prepare %q for the container: %w", artifact.Name, err)
 			}
 			return nil
@@ -151,11 +163,11 @@ func (m *Manager) placeArtifacts(ctx context.Context, t *tenant) error {
 }
 
 // placeArtifact may return an entry to release along with an error.
-func (m *Manager) placeArtifact(ctx context.Context, grant *platformpb.Container, artifact *platformpb.Artifact) (*cacheEntry, error) {
+func (m *Manager) placeArtifact(ctx context.Context, t *tenant, artifact *platformpb.Artifact) (*cacheEntry, error) {
 	if name := artifact.Name; !filepath.IsLocal(name) || name == "." || strings.Contains(name, "/") {
 		return nil, errors.New("it must have a plain file name")
 	}
-	entry, err := m.cache.acquire(ctx, keyOf(artifact), grant.ApplicationId)
+	entry, err := m.cache.acquire(ctx, keyOf(artifact, t.tenancy.GetUser()), t.grant.ApplicationId)
 	if err != nil {
 		return nil, err
 	}
@@ -164,7 +176,7 @@ func (m *Manager) placeArtifact(ctx context.Context, grant *platformpb.Container
 	if artifact.Archive {
 		link = os.Symlink
 	}
-	err = link(entry.content(), filepath.Join(m.dir.work(grant.Id), artifact.Name))
+	err = link(entry.content(), filepath.Join(m.dir.work(t.grant.Id), artifact.Name))
 	if errors.Is(err, fs.ErrExist) {
 		err = errors.New("two files have this name")
 	}

@@ -55,6 +55,7 @@ func StartEmbedded(ctx context.Context, output string) (_ *Embedded, err error) 
 		ResourceManagers: []string{e.manager.Address()},
 		Authority:        e.manager.authority,
 		Embedded:         true,
+		Unconfined:       true, // its one job is the caller's own program
 		Logger:           embeddedLog(),
 	})
 	if err != nil {

@@ -75,7 +75,11 @@ func (p *Policy) Enter() error {
 		return fmt.Errorf("create a Landlock ruleset: %w", errno)
 	}
 	defer unix.Close(int(ruleset))
-	p.grants(func(path string, access level) {
+	named := p.levels()
+	if p.Lenient && ownMounts() {
+		err = named.cover()
+	}
+	named.grants(p.Lenient, func(path string, access level) {
 		err = cmp.Or(err, addRule(ruleset, path, rights[access]&handled.Handled_access_fs))
 	})
 	if err := cmp.Or(err, dropPrivileges()); err != nil {
@@ -86,6 +90,10 @@ func (p *Policy) Enter() error {
 	}
 	return nil
 }
+
+// Conceal keeps this process's memory and environment from every process that
+// lacks CAP_SYS_PTRACE, as confined ones do. The programs it starts are not concealed.
+func Conceal() error { return unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) }
 
 // addRule follows no link, since a job may have put one in the path since it was listed.
 func addRule(ruleset uintptr, path string, allowed uint64) error {

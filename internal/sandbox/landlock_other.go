@@ -9,3 +9,6 @@ func Available() error { return errors.New("only Linux has Landlock") }
 
 // Enter fails as Available does.
 func (*Policy) Enter() error { return Available() }
+
+// Conceal does nothing here.
+func Conceal() error { return nil }

@@ -8,12 +8,14 @@
 package sandbox
 
 import (
+	"context"
 	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Policy says which files are in reach. Of the paths that hold a file, the
@@ -24,9 +26,10 @@ type Policy struct {
 	// Claims are directories that are granted even beside a hidden path. Users
 	// choose them, so one counts only if it holds no link and is in a Writable path.
 	Claims []string
-	// OnlyHide lets all that is under a Writable path be changed, and keeps
-	// hidden files only from being read. Files can then be made beside them.
-	OnlyHide bool
+	// Lenient is for a trusted program, which expects to make and read files
+	// beside hidden ones. These are covered by mounts, if the thread may mount.
+	// If not they can be changed, and a new file beside them cannot be read.
+	Lenient bool
 }
 
 type level int
@@ -40,36 +43,56 @@ const (
 	hidden
 )
 
-// levels holds the paths that a policy names, with their links resolved.
+// levels holds the paths that a policy names.
 type levels map[string]level
 
+// of returns the level that holds for a clean path.
+func (l levels) of(path string) level {
+	for ; ; path = filepath.Dir(path) {
+		if access, named := l[path]; named {
+			return access
+		}
+		if path == "/" {
+			return hidden
+		}
+	}
+}
+
+// around returns the level that would hold if a path were not named.
+func (l levels) around(path string) level { return l.of(filepath.Dir(path)) }
+
+func (l levels) paths() []string { return slices.Sorted(maps.Keys(l)) }
+
+// levels resolves the links in the policy's paths.
 func (p *Policy) levels() levels {
-	named := levels{}
+	given, named := levels{}, levels{}
 	for access, paths := range [...][]string{writable: p.Writable, readable: p.Readable, hidden: p.Hidden} {
 		for _, path := range paths {
-			if !filepath.IsAbs(path) {
-				continue
+			if filepath.IsAbs(path) {
+				given[filepath.Clean(path)] = level(access)
 			}
-			named[resolve(path)] = level(access)
-			if level(access) == hidden {
-				// A link to a hidden file must stay as it is, too.
-				named[filepath.Join(resolve(filepath.Dir(path)), filepath.Base(path))] = hidden
-			}
+		}
+	}
+	for path, access := range given {
+		target := resolve(path)
+		if access == hidden {
+			// A link to a hidden file must stay as it is, too.
+			named[filepath.Join(resolve(filepath.Dir(path)), filepath.Base(path))] = hidden
+		} else if access == writable && target != path && given.around(path) == writable {
+			continue // an earlier program may have put the link there
+		}
+		named[target] = max(named[target], access)
+	}
+	for _, claim := range p.Claims {
+		if named.allowsClaim(claim) {
+			named[claim] = writable
 		}
 	}
 	return named
 }
 
-// allowsClaim reports whether a path holds no link, and is writable by the policy.
 func (l levels) allowsClaim(claim string) bool {
-	if !filepath.IsAbs(claim) || resolve(claim) != claim {
-		return false
-	}
-	for path := claim; ; path = filepath.Dir(path) {
-		if access, named := l[path]; named || path == "/" {
-			return named && access == writable
-		}
-	}
+	return filepath.IsAbs(claim) && resolve(claim) == claim && l.of(claim) == writable
 }
 
 // MakeClaims creates the directories in Claims, since only what exists can be granted.
@@ -85,37 +108,31 @@ func (p *Policy) MakeClaims() error {
 	return nil
 }
 
-// grants calls grant for each tree that the policy opens.
-func (p *Policy) grants(grant func(path string, access level)) {
-	named := p.levels()
-	for _, claim := range p.Claims {
-		if named.allowsClaim(claim) {
-			named[claim] = writable
-		}
-	}
-	paths := slices.Sorted(maps.Keys(named))
+// grants calls grant for each tree that is open, and each directory that is passed over.
+func (l levels) grants(lenient bool, grant func(path string, access level)) {
+	paths := l.paths()
 	var visit func(dir string, access level)
 	visit = func(dir string, access level) {
 		prefix := strings.TrimSuffix(dir, "/") + "/"
-		if !slices.ContainsFunc(paths, func(path string) bool { return named[path] > access && strings.HasPrefix(path, prefix) }) {
+		if !slices.ContainsFunc(paths, func(path string) bool { return l[path] > access && strings.HasPrefix(path, prefix) }) {
 			grant(dir, access)
 			return
 		}
-		if p.OnlyHide && access == writable {
+		if lenient && access == writable {
 			grant(dir, writeOnly)
 		} else {
 			grant(dir, listable)
 		}
 		entries, _ := os.ReadDir(dir) // what this user cannot list stays out of reach
 		for _, entry := range entries {
-			if _, decided := named[prefix+entry.Name()]; !decided && entry.Type()&os.ModeSymlink == 0 {
+			if _, decided := l[prefix+entry.Name()]; !decided && entry.Type()&os.ModeSymlink == 0 {
 				visit(prefix+entry.Name(), access)
 			}
 		}
 	}
 	for _, path := range paths {
-		if named[path] != hidden {
-			visit(path, named[path])
+		if l[path] != hidden {
+			visit(path, l[path])
 		}
 	}
 }
@@ -128,21 +145,37 @@ func resolve(path string) string {
 	return filepath.Join(resolve(filepath.Dir(path)), filepath.Base(path))
 }
 
-// Do runs work on a thread of its own that is confined to the policy, and ends
-// with it. Goroutines that work starts are not confined. With a nil policy, Do
-// just runs it.
-func (p *Policy) Do(work func() error) error {
-	if p == nil {
-		return work()
-	}
-	done := make(chan error)
-	go func() {
-		runtime.LockOSThread()
-		err := p.Enter()
-		if err == nil {
-			err = work()
+// Thread returns a function that runs work on a confined thread, one piece at a
+// time. The thread starts at the first call and ends with ctx. Goroutines that
+// the work starts are not confined.
+func (p *Policy) Thread(ctx context.Context) func(work func() error) error {
+	queue := make(chan func())
+	start := sync.OnceValue(func() error {
+		entered := make(chan error)
+		go func() {
+			runtime.LockOSThread()
+			entered <- p.Enter()
+			for {
+				select {
+				case work := <-queue:
+					work()
+				case <-ctx.Done():
+					return
+				}
+			}
+		}()
+		return <-entered
+	})
+	return func(work func() error) error {
+		if err := start(); err != nil {
+			return err
 		}
-		done <- err
-	}()
-	return <-done
+		done := make(chan error)
+		select {
+		case queue <- func() { done <- work() }:
+			return <-done
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
 }
