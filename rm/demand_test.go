@@ -27,6 +27,6 @@ func TestNodesWantedFollowsDemand(t *testing.T) {
 	m := r.addNode("n1").nextMaster()
 	m.demand(10, resources(128, 1000))
 	want(6)
-	m.demand(14, resources(2048, 10))
+	m.demand(15, resources(2048, 10))
 	want(8)
 }

@@ -67,7 +67,8 @@ Exit codes: 0 succeeded, 1 failed or killed, 2 refused, 3 outcome unknown.`,
 			}
 			return jobflags.NoArguments(args[1:])
 		},
-		RunE: func(cmd *cobra.Command, args []string) error { return r.execute(cmd, args[0]) },
+		ValidArgsFunction: completeJob,
+		RunE:              func(cmd *cobra.Command, args []string) error { return r.execute(cmd, args[0]) },
 	}
 	flags := cmd.Flags()
 	r.flags = jobflags.Register(flags)
@@ -80,6 +81,13 @@ Exit codes: 0 succeeded, 1 failed or killed, 2 refused, 3 outcome unknown.`,
 	flags.StringVar(&r.resume, "resume", "", "skip the steps that this failed pipeline `JOB_ID` finished")
 	c.addClusterFlag(cmd)
 	return cmd
+}
+
+// completeJob offers the built-ins. Where none matches, the shell offers files.
+func completeJob(_ *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	return slices.DeleteFunc(builtin.Names(), func(name string) bool {
+		return len(args) > 0 || !strings.HasPrefix(name, typed)
+	}), cobra.ShellCompDirectiveDefault
 }
 
 func builtinSummaries() string {
