@@ -202,6 +202,9 @@ func TestAddAndRemoveMembers(t *testing.T) {
 		r.configs[i].Peers = []string{r.configs[0].Address}
 		r.start(i)
 		r.check(add(i))
+		if !r.servers[i].group.Votes() {
+			t.Errorf("member %d was added, and has no vote", i)
+		}
 	}
 	r.awaitVoters(0, 2, 3)
 	_ = remove(0) // a leader that removes itself may not live to answer

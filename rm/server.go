@@ -118,11 +118,15 @@ func (s *Server) Failed() <-chan error { return s.machine.Halted() }
 // Address is the RPC address.
 func (s *Server) Address() string { return s.config.Address }
 
-// Ready is nil while this member leads or knows which does.
+// Ready is nil while this member has a vote, and leads or knows which does.
 func (s *Server) Ready() error {
 	l, _ := s.current()
 	if known := s.group.Leader(); l == nil && (known.Address == "" || known.Self) {
 		return s.group.NotLeading()
+	}
+	// A rolling restart must not move on while this member is still no help to the quorum.
+	if !s.group.Votes() {
+		return fmt.Errorf("%w: this member has no vote yet", ErrUnavailable)
 	}
 	return nil
 }

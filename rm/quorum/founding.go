@@ -15,7 +15,7 @@ import (
 const (
 	probeProtocol = "weft-probe/1"
 	probeTimeout  = 2 * time.Second
-	foundingPause = 100 * time.Millisecond
+	probePause    = 100 * time.Millisecond
 )
 
 // profile is a member's answer to a probe, which needs no leader and no log.
@@ -92,7 +92,7 @@ func (g *Group) found(ctx context.Context) {
 			lastReason = err.Error()
 			g.config.Log.Info("waiting to found the cluster", "reason", err)
 		}
-		if !pause(ctx, foundingPause) {
+		if !pause(ctx, probePause) {
 			return
 		}
 	}

@@ -1,6 +1,7 @@
 package quorum
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -49,7 +50,8 @@ func (g *Group) Members(ctx context.Context) ([]Member, error) {
 }
 
 // Add takes in the member that runs at an address, or follows one that has
-// moved there. A new one gets its vote later, once it has caught up.
+// moved there. It returns once that one has caught up and has its vote, so
+// that the cluster can then spare another.
 func (g *Group) Add(ctx context.Context, address string) error {
 	g.changing.Lock()
 	defer g.changing.Unlock()
@@ -61,7 +63,46 @@ func (g *Group) Add(ctx context.Context, address string) error {
 	if !known && newcomer.LastIndex > 0 {
 		return fmt.Errorf("%w: %s already has a log; start it with an empty directory and this cluster's peers", ErrMembership, address)
 	}
-	return g.enlist(ctx, newcomer.ID, address)
+	if err := g.enlist(ctx, newcomer.ID, address); err != nil {
+		return err
+	}
+	return g.awaitVote(ctx, newcomer.ID)
+}
+
+// awaitVote needs changing held. A member that has yet to hear of the new voter
+// would refuse to elect it, so this waits for all that answer.
+func (g *Group) awaitVote(ctx context.Context, id string) error {
+	var votedAt uint64
+	for pause(ctx, probePause) {
+		if err := g.Verify(ctx); err != nil {
+			return err
+		}
+		members, profiles := g.survey(ctx)
+		i := slices.IndexFunc(members, func(m Member) bool { return m.ID == id })
+		switch {
+		case i < 0 || !members[i].Reachable:
+			return fmt.Errorf("%w: the new member stopped answering before it had caught up", ErrUnavailable)
+		case !members[i].Voter && g.hasCaughtUp(profiles[i]):
+			if err := g.promote(ctx, members[i], members); err != nil {
+				return err
+			}
+		case members[i].Voter:
+			votedAt = cmp.Or(votedAt, g.raft.LastIndex())
+			if !slices.ContainsFunc(profiles, func(p profile) bool { return p.LastIndex > 0 && p.LastIndex < votedAt }) {
+				return nil
+			}
+		}
+	}
+	return context.Cause(ctx)
+}
+
+func (g *Group) hasCaughtUp(p profile) bool {
+	return p.LastIndex > 0 && p.LastIndex+caughtUp >= g.raft.LastIndex()
+}
+
+// Votes reports whether this member has a vote, as far as it knows.
+func (g *Group) Votes() bool {
+	return slices.ContainsFunc(g.servers(), func(s raft.Server) bool { return string(s.ID) == g.disk.id && s.Suffrage == raft.Voter })
 }
 
 // enlist adds a member without a vote, or changes the address of one that exists.
@@ -122,7 +163,7 @@ func (g *Group) repair(ctx context.Context) error {
 		case answer.err == nil && !known && answer.LastIndex == 0:
 			g.config.Log.Info("replacing a member that has lost its directory", "address", m.Address)
 			return g.enlist(ctx, answer.ID, m.Address)
-		case m.Reachable && !m.Voter && answer.LastIndex > 0 && answer.LastIndex+caughtUp >= g.raft.LastIndex():
+		case m.Reachable && !m.Voter && g.hasCaughtUp(answer):
 			return g.promote(ctx, m, members)
 		}
 	}
