@@ -93,6 +93,12 @@ func (c *Command) Wait() *Command {
 	return c
 }
 
+// ExitCode waits for the command to exit.
+func (c *Command) ExitCode() int {
+	c.t.Helper()
+	return c.Wait().cmd.ProcessState.ExitCode()
+}
+
 // Until waits for a condition that must come about while the command runs.
 func (c *Command) Until(what string, condition func() bool) {
 	c.t.Helper()
