@@ -24,9 +24,9 @@ type ApplicationSubmission struct {
 	Type     string   `json:"type,omitempty"`
 	Tags     []string `json:"tags,omitempty"`
 	Queue    string   `json:"queue,omitempty"`
-	Priority int      `json:"priority,omitempty"`
+	Priority int32    `json:"priority,omitempty"`
 	// MaxAttempts is how often the AppMaster may fail.
-	MaxAttempts int `json:"maxAttempts,omitempty"`
+	MaxAttempts int32 `json:"maxAttempts,omitempty"`
 	// Timeout is a duration such as "90s" or "2h", counted from submission.
 	Timeout string `json:"timeout,omitempty"`
 }

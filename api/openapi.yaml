@@ -197,6 +197,75 @@ paths:
           content: { text/plain: { schema: { type: string } } }
         default: { $ref: "#/components/responses/Error" }
 
+  /api/v1/applications:
+    post:
+      operationId: submitApplication
+      summary: Submit an application that is not a MapReduce job.
+      parameters:
+        - { name: Idempotency-Key, in: header, description: "As for a job, but it attaches to no job.", schema: { type: string, maxLength: 256 } }
+        - { name: Weft-Request-Id, in: header, description: As for a job., schema: { type: string, maxLength: 256 } }
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/ApplicationSubmission" } } }
+      responses:
+        "201": { $ref: "#/components/responses/Application" }
+        "200": { $ref: "#/components/responses/Application" }
+        default: { $ref: "#/components/responses/Error" }
+    get:
+      operationId: listApplications
+      summary: List applications of every type, jobs included, newest first.
+      parameters:
+        - { name: type, in: query, schema: { type: string, example: SHELL } }
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/page"
+      responses:
+        "200":
+          description: One page.
+          content: { application/json: { schema: { $ref: "#/components/schemas/ApplicationPage" } } }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/applications/{id}:
+    get:
+      operationId: getApplication
+      summary: An application's status, at once or by long poll. A job's ID names its application too.
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - { name: wait, in: query, description: As for a job., schema: { type: string, example: 30s } }
+        - { name: revision, in: query, description: As for a job., schema: { type: string } }
+      responses:
+        "200": { $ref: "#/components/responses/Application" }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/applications/{id}/kill:
+    post:
+      operationId: killApplication
+      summary: Ask for an application to end. One whose outcome is fixed keeps it.
+      parameters: [{ $ref: "#/components/parameters/id" }]
+      responses:
+        "200": { $ref: "#/components/responses/Application" }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/applications/{id}/logs:
+    get:
+      operationId: listApplicationLogs
+      summary: The logs of an application's containers. Empty ones are left out.
+      parameters: [{ $ref: "#/components/parameters/id" }]
+      responses:
+        "200":
+          description: The logs, by container.
+          content: { application/json: { schema: { $ref: "#/components/schemas/LogList" } } }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/applications/{id}/logs/{log}:
+    get:
+      operationId: getApplicationLog
+      summary: One of an application's logs.
+      parameters:
+        - $ref: "#/components/parameters/id"
+        - { name: log, in: path, required: true, description: An ID from the list of logs., schema: { type: string } }
+        - { name: offset, in: query, description: Bytes to skip., schema: { type: integer, minimum: 0, default: 0 } }
+      responses:
+        "200":
+          description: The log up to its present end.
+          content: { text/plain: { schema: { type: string } } }
+        default: { $ref: "#/components/responses/Error" }
+
   /api/v1/artifacts/{sha256}:
     put:
       operationId: putArtifact
@@ -468,6 +537,9 @@ components:
     Job:
       description: The job's status.
       content: { application/json: { schema: { $ref: "#/components/schemas/Job" } } }
+    Application:
+      description: The application's status.
+      content: { application/json: { schema: { $ref: "#/components/schemas/Application" } } }
     Error:
       description: What went wrong.
       content: { application/json: { schema: { $ref: "#/components/schemas/Error" } } }
@@ -585,6 +657,55 @@ components:
               share: { type: number, description: "Of the reducer's records, from 0 to 1." }
         advice: { type: string, description: The setting or change that would help. }
         attempt: { type: string, description: The attempt to look at. }
+    ApplicationSubmission:
+      type: object
+      additionalProperties: false
+      required: [command, resources]
+      properties:
+        command: { type: array, items: { type: string }, description: "The AppMaster. A first word of `weft` means the node's own binary." }
+        plain: { type: boolean, description: "The command need not speak to the cluster: its exit status is the outcome." }
+        env: { $ref: "#/components/schemas/Strings" }
+        secrets: { type: object, additionalProperties: { type: string }, description: "Variables for all its containers, stored only encrypted and never shown." }
+        files: { type: array, items: { $ref: "#/components/schemas/File" } }
+        archives: { type: array, items: { $ref: "#/components/schemas/File" } }
+        resources: { $ref: "#/components/schemas/Resources" }
+        largestContainer: { $ref: "#/components/schemas/Resources" }
+        labels: { type: string, example: ssd && !spot }
+        name: { type: string }
+        type: { type: string, default: YARN, description: Anything but MAPREDUCE. }
+        tags: { type: array, items: { type: string }, maxItems: 30 }
+        queue: { type: string }
+        priority: { type: integer, format: int32 }
+        maxAttempts: { type: integer, maximum: 20, description: "How often the AppMaster may fail: by default 2, or 1 if it is plain." }
+        timeout: { type: string, example: 2h, description: Counted from submission. }
+    Application:
+      type: object
+      required: [id, name, type, user, queue, priority, state, diagnostics, progress, containers, used, submitted, revision]
+      properties:
+        id: { type: string, example: application_1700000000000_0001 }
+        name: { type: string }
+        type: { type: string }
+        tags: { type: array, items: { type: string } }
+        user: { type: string }
+        queue: { type: string }
+        priority: { type: integer }
+        state: { $ref: "#/components/schemas/State" }
+        waiting: { type: string, description: "What it waits for, if anything." }
+        diagnostics: { type: string, description: Why it failed or was killed. }
+        progress: { type: number, minimum: 0, maximum: 1 }
+        containers: { type: integer, description: "How many it holds now, with the AppMaster's." }
+        used: { $ref: "#/components/schemas/Resources" }
+        appMasters: { type: array, items: { $ref: "#/components/schemas/AppMaster" } }
+        submitted: { type: string, format: date-time }
+        finished: { type: string, format: date-time }
+        revision: { type: string, description: "Changes whenever the state, progress or reason for waiting does." }
+        attached: { type: boolean, description: "In the answer to a submission: its key named an earlier application." }
+    ApplicationPage:
+      type: object
+      required: [applications]
+      properties:
+        applications: { type: array, items: { $ref: "#/components/schemas/Application" } }
+        next: { type: string, description: Absent on the last page. }
     JobPage:
       type: object
       required: [jobs]

@@ -15,6 +15,7 @@ import (
 
 	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/api/appclient"
+	"github.com/weftmr/weft/api/platformpb"
 )
 
 const (
@@ -31,22 +32,21 @@ const (
 	logPrefix = "instance-"
 )
 
-// Submission asks for count instances of a command, each of one size. They get
-// the variables, secrets, files and labels that are added to it.
-func Submission(count int, command []string, size api.Resources) api.ApplicationSubmission {
-	return api.ApplicationSubmission{
-		Type:             Type,
-		Command:          append([]string{"weft", "shell", strconv.Itoa(count)}, command...),
-		Resources:        api.Resources{MemoryMB: 128, VCores: 0.1},
-		LargestContainer: &size,
-	}
+// Define makes a submission run count instances of a command. They get its
+// variables, secrets, files and labels, and the size of its largest container.
+func Define(submission *api.ApplicationSubmission, count int, command []string) {
+	submission.Type = Type
+	submission.Command = append([]string{"weft", "shell", strconv.Itoa(count)}, command...)
+	submission.Resources = api.Resources{MemoryMB: 256, VCores: 0.1}
 }
 
-// Instance says whose output a log is, if it is an instance's.
-func Instance(log api.Log) (index int, ok bool) {
-	digits, ok := strings.CutPrefix(log.ID, log.Container+"."+logPrefix)
-	index, err := strconv.Atoi(digits)
-	return index, ok && err == nil
+// Instance returns the index of the instance whose output a log is, or else -1.
+func Instance(log api.Log) int {
+	index, err := strconv.Atoi(strings.TrimPrefix(log.ID, log.Container+"."+logPrefix))
+	if err != nil {
+		return -1
+	}
+	return index
 }
 
 // Main is `weft shell COUNT COMMAND...`. If it returns an error, the cluster
@@ -71,6 +71,9 @@ func Main(ctx context.Context, args []string) error {
 	spec, err := client.Spec(ctx)
 	if err != nil {
 		return err
+	}
+	if spec.LargestContainer == nil {
+		return client.Finish(ctx, platformpb.Outcome_FAILED, "the submission needs a largestContainer, which is the size of each instance")
 	}
 	m := &master{client: client, spec: spec, count: count, command: args[1:]}
 	return m.run(ctx)

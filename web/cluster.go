@@ -9,13 +9,9 @@ import (
 	"github.com/gorilla/mux"
 
 	"github.com/weftmr/weft/api"
-	"github.com/weftmr/weft/api/platformpb"
+	"github.com/weftmr/weft/internal/apps"
 	"github.com/weftmr/weft/rm"
 )
-
-func resources(amount *platformpb.Resources) api.Resources {
-	return api.Resources{MemoryMB: amount.GetMemoryMb(), VCores: float64(amount.GetMillicores()) / 1000, Named: amount.GetNamed()}
-}
 
 func (s *server) getCluster(r *http.Request) (*api.Cluster, error) {
 	cluster, err := s.RM.Cluster(r.Context())
@@ -26,8 +22,8 @@ func (s *server) getCluster(r *http.Request) (*api.Cluster, error) {
 	return &api.Cluster{
 		Leader:      cluster.Leader,
 		Nodes:       cluster.Nodes,
-		Capacity:    resources(cluster.Capacity),
-		Used:        resources(cluster.Used),
+		Capacity:    apps.Resources(cluster.Capacity),
+		Used:        apps.Resources(cluster.Used),
 		Platform:    platform(nodes),
 		Builtins:    s.Jobs.Builtins(),
 		SharedRoots: s.Jobs.SharedRoots(),
@@ -53,8 +49,8 @@ func (s *server) listNodes(r *http.Request) (api.NodeList, error) {
 			URL:        node.URL,
 			State:      string(node.State),
 			Problem:    node.Problem,
-			Capacity:   resources(node.Capacity),
-			Used:       resources(node.Used),
+			Capacity:   apps.Resources(node.Capacity),
+			Used:       apps.Resources(node.Used),
 			Containers: node.Containers,
 			Rack:       node.Rack,
 			Labels:     node.Labels,

@@ -26,6 +26,7 @@ import (
 	"github.com/weftmr/weft/appmaster/jobs"
 	"github.com/weftmr/weft/appmaster/taskhost"
 	"github.com/weftmr/weft/container"
+	"github.com/weftmr/weft/internal/apps"
 	"github.com/weftmr/weft/internal/auth"
 	"github.com/weftmr/weft/internal/store"
 	"github.com/weftmr/weft/mrruntime/mr"
@@ -152,15 +153,16 @@ func (c *cluster) startMember(listener net.Listener) *member {
 		RootToken: token, SharedRoots: []string{c.shared}, PrivatePaths: []string{c.path("private")},
 		Finalizers: map[string]rm.Finalizer{jobs.Type: jobs.Finalizer{Store: c.store}},
 	}))
+	applications := apps.New(server, nm.NewLogReader(c.authority, c.store))
 	service := must(jobs.New(c.t.Context(), jobs.Config{
-		RM: server, Store: c.store, Logs: nm.NewLogReader(c.authority, c.store),
+		RM: server, Store: c.store, Apps: applications,
 		Builtins:    []jobs.Builtin{{Name: "twice"}, {Name: "count", NeedsInput: true}},
 		SharedRoots: []string{c.shared},
 		PrivateDirs: []string{c.path("private")},
 		SiteConf:    settings.Conf{settings.MapMaxAttempts.Key: "2", "site": "here"},
 	}))
 	front := httptest.NewServer(web.New(web.Config{
-		RM: server, Jobs: service, Store: c.store, Metrics: registry, Log: quiet,
+		RM: server, Apps: applications, Jobs: service, Store: c.store, Metrics: registry, Log: quiet,
 	}))
 	m := &member{rm: server, url: front.URL, stop: sync.OnceFunc(func() {
 		if err := server.Close(); err != nil {

@@ -3,10 +3,8 @@ package web
 import (
 	"cmp"
 	"context"
-	"io"
 	"net/http"
 	"time"
-	"unicode/utf8"
 
 	"github.com/gorilla/mux"
 
@@ -22,7 +20,7 @@ type Jobs interface {
 	SharedRoots() []string
 	Files() fileops.Volume
 	Submit(ctx context.Context, user, key, requestID string, submission *api.Submission) (*api.Job, error)
-	Kill(ctx context.Context, user, id string) (*api.Job, error)
+	Kill(ctx context.Context, id string) (*api.Job, error)
 	List(ctx context.Context, page string, limit int) (*api.JobPage, error)
 	Job(ctx context.Context, id string, wait time.Duration, revision string) (*api.Job, error)
 	Overview(ctx context.Context, id string) (*api.Job, *report.Overview, error)
@@ -31,14 +29,7 @@ type Jobs interface {
 	Plan(ctx context.Context, id string, step int) (*mrpb.Plan, error)
 	Tasks(ctx context.Context, id string, taskType api.TaskType, page string, limit int) (*api.TaskPage, error)
 	Output(ctx context.Context, id string, lines int) (*api.Output, error)
-	Logs(ctx context.Context, id string) ([]api.Log, error)
-	OpenLog(ctx context.Context, id, logID string, offset int64) (io.ReadCloser, error)
 }
-
-const (
-	maxKeyBytes = 256
-	maxWait     = 10 * time.Minute
-)
 
 func pathID(r *http.Request) string { return mux.Vars(r)["id"] }
 
@@ -62,24 +53,16 @@ func origin(r *http.Request) string {
 func jobPath(job *api.Job) string { return "/api/v1/jobs/" + job.ID }
 
 func (s *server) submitJob(w http.ResponseWriter, r *http.Request) error {
-	for _, header := range []string{api.KeyHeader, api.RequestIDHeader} {
-		if value := r.Header.Get(header); len(value) > maxKeyBytes || !utf8.ValidString(value) {
-			return api.CodeInvalid.Errorf("%s must be UTF-8 of at most %d bytes", header, maxKeyBytes)
-		}
-	}
 	submission := new(api.Submission)
-	if err := readJSON(w, r, submission); err != nil {
-		return err
-	}
-	job, err := s.Jobs.Submit(r.Context(), user(r), r.Header.Get(api.KeyHeader), r.Header.Get(api.RequestIDHeader), submission)
+	identity, err := readSubmission(w, r, submission)
 	if err != nil {
 		return err
 	}
-	w.Header().Set("Location", jobPath(job))
-	if job.Attached {
-		return writeJSON(w, http.StatusOK, track(r, job))
+	job, err := s.Jobs.Submit(r.Context(), user(r), identity.Key, identity.RequestID, submission)
+	if err != nil {
+		return err
 	}
-	return writeJSON(w, http.StatusCreated, track(r, job))
+	return writeSubmitted(w, jobPath(job), job.Attached, track(r, job))
 }
 
 func (s *server) listJobs(r *http.Request) (*api.JobPage, error) {
@@ -98,17 +81,16 @@ func (s *server) listJobs(r *http.Request) (*api.JobPage, error) {
 }
 
 func (s *server) getJob(r *http.Request) (*api.Job, error) {
-	query := r.URL.Query()
-	wait, err := time.ParseDuration(cmp.Or(query.Get("wait"), "0"))
-	if err != nil || wait < 0 || wait > maxWait {
-		return nil, api.CodeInvalid.Errorf("wait is %q, but it must be a duration such as 30s, of at most %s", query.Get("wait"), maxWait)
+	wait, err := readWait(r)
+	if err != nil {
+		return nil, err
 	}
-	job, err := s.Jobs.Job(r.Context(), pathID(r), wait, query.Get("revision"))
+	job, err := s.Jobs.Job(r.Context(), pathID(r), wait, r.URL.Query().Get("revision"))
 	return track(r, job), err
 }
 
 func (s *server) killJob(r *http.Request) (*api.Job, error) {
-	job, err := s.Jobs.Kill(r.Context(), user(r), pathID(r))
+	job, err := s.Jobs.Kill(r.Context(), pathID(r))
 	return track(r, job), err
 }
 
@@ -166,22 +148,4 @@ func (s *server) getOutput(r *http.Request) (*api.Output, error) {
 		return nil, err
 	}
 	return s.Jobs.Output(r.Context(), pathID(r), lines)
-}
-
-func (s *server) listLogs(r *http.Request) (api.LogList, error) {
-	logs, err := s.Jobs.Logs(r.Context(), pathID(r))
-	return api.LogList{Logs: logs}, err
-}
-
-func (s *server) getLog(w http.ResponseWriter, r *http.Request) error {
-	offset, err := offsetParameter.read(r)
-	if err != nil {
-		return err
-	}
-	log, err := s.Jobs.OpenLog(r.Context(), pathID(r), mux.Vars(r)["log"], int64(offset))
-	if err != nil {
-		return err
-	}
-	defer log.Close()
-	return s.stream(w, r, textType, log)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/gorilla/mux"
 
 	"github.com/weftmr/weft/api"
+	"github.com/weftmr/weft/internal/apps"
 	"github.com/weftmr/weft/rm/queues"
 )
 
@@ -17,10 +18,10 @@ func (s *server) listQueues(r *http.Request) (api.QueueList, error) {
 		list.Queues[i] = api.Queue{
 			QueueDefinition: queues.Describe(q.Queue),
 			Leaf:            q.Leaf,
-			Guarantee:       resources(q.Guarantee),
-			Maximum:         resources(q.Maximum),
-			Used:            resources(q.Used),
-			Demand:          resources(q.Demand),
+			Guarantee:       apps.Resources(q.Guarantee),
+			Maximum:         apps.Resources(q.Maximum),
+			Used:            apps.Resources(q.Used),
+			Demand:          apps.Resources(q.Demand),
 			Running:         q.Running,
 			Pending:         q.Pending,
 			Containers:      q.Containers,

@@ -55,18 +55,23 @@ func tooLarge(limit int64) error {
 	return api.CodeTooLarge.Errorf("the request's body is larger than the limit of %d bytes", limit)
 }
 
-// readJSON fills value from the body, which must hold that and nothing else.
-func readJSON(w http.ResponseWriter, r *http.Request, value any) error {
+func readText(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	limited, err := openBody(w, r, maxJSONBytes)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	content, err := io.ReadAll(limited)
+	if err == nil && !utf8.Valid(content) {
+		err = api.CodeInvalid.Errorf("the request's body is not UTF-8")
+	}
+	return content, err
+}
+
+// readJSON fills value from the body, which must hold that and nothing else.
+func readJSON(w http.ResponseWriter, r *http.Request, value any) error {
+	content, err := readText(w, r)
 	if err != nil {
 		return err
-	}
-	if !utf8.Valid(content) {
-		return api.CodeInvalid.Errorf("the request's body is not UTF-8")
 	}
 	decoder := json.NewDecoder(bytes.NewReader(content))
 	decoder.DisallowUnknownFields()
@@ -88,7 +93,8 @@ func readJSON(w http.ResponseWriter, r *http.Request, value any) error {
 }
 
 var jsonKinds = map[reflect.Kind]string{
-	reflect.String: "a string", reflect.Bool: "true or false", reflect.Int: "a whole number", reflect.Float64: "a number",
+	reflect.String: "a string", reflect.Bool: "true or false",
+	reflect.Int: "a whole number", reflect.Int32: "a whole number of 32 bits", reflect.Int64: "a whole number", reflect.Float64: "a number",
 	reflect.Slice: "an array", reflect.Map: "an object", reflect.Struct: "an object",
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/weftmr/weft/api"
+	"github.com/weftmr/weft/internal/apps"
 	"github.com/weftmr/weft/internal/store"
 	"github.com/weftmr/weft/rm"
 )
@@ -21,6 +22,7 @@ import (
 // Config describes the front door. All but the logs are required.
 type Config struct {
 	RM    *rm.Server
+	Apps  *apps.Service
 	Jobs  Jobs
 	Store *store.Store
 	// Metrics is served at /metrics, and gains the metrics of HTTP itself.
@@ -67,6 +69,13 @@ func (s *server) routes() []route {
 		{get, "/api/v1/jobs/{id}/output", owners, leaderAnswers, answer(s.getOutput), []string{"lines"}},
 		{get, "/api/v1/jobs/{id}/logs", owners, leaderAnswers, answer(s.listLogs), nil},
 		{get, "/api/v1/jobs/{id}/logs/{log}", owners, leaderAnswers, s.getLog, []string{"offset"}},
+
+		{post, "/api/v1/applications", users, leaderAnswers, s.submitApplication, nil},
+		{get, "/api/v1/applications", users, leaderAnswers, answer(s.listApplications), []string{"type", "limit", "page"}},
+		{get, "/api/v1/applications/{id}", users, leaderAnswers, answer(s.getApplication), []string{"wait", "revision"}},
+		{post, "/api/v1/applications/{id}/kill", owners, leaderAnswers, answer(s.killApplication), nil},
+		{get, "/api/v1/applications/{id}/logs", owners, leaderAnswers, answer(s.listLogs), nil},
+		{get, "/api/v1/applications/{id}/logs/{log}", owners, leaderAnswers, s.getLog, []string{"offset"}},
 
 		// Every member reaches the store.
 		{put, "/api/v1/artifacts/{sha256}", users, memberAnswers, s.putArtifact, nil},

@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"iter"
 	"maps"
 	"net/http"
 	"net/url"
+	"path"
 	"strconv"
 	"time"
 
@@ -39,29 +39,40 @@ func (c *Client) Watch(ctx context.Context, id string, changed func(*api.Job)) (
 	return c.watch(ctx, id, changed, false)
 }
 
-// watch never reports a refusal once the job has been seen, since it may have run.
 func (c *Client) watch(ctx context.Context, id string, changed func(*api.Job), seen bool) (*api.Job, error) {
+	where := func(job *api.Job) (api.State, string) { return job.State, job.Revision }
+	job, err := awaitEnd(ctx, c, jobPath(id), where, changed, seen)
+	if err == nil && job.State != api.Succeeded {
+		err = &JobError{job}
+	}
+	return job, err
+}
+
+// awaitEnd follows the job or application at a path. It never reports a refusal
+// once that has been seen, since it may have run.
+func awaitEnd[Status any](
+	ctx context.Context, c *Client, resource string,
+	where func(*Status) (state api.State, revision string), changed func(*Status), seen bool,
+) (*Status, error) {
 	query := url.Values{}
 	if changed == nil {
 		query.Set("wait", longPoll.String())
 	}
 	for ; ; seen = true {
-		job, err := get[api.Job](ctx, c, jobPath(id), query)
+		status, err := get[Status](ctx, c, resource, query)
 		if seen && errors.Is(err, ErrRefused) {
-			return nil, unknown(fmt.Errorf("lost sight of %s: %s", id, err.Error()))
+			return nil, unknown(fmt.Errorf("lost sight of %s: %s", path.Base(resource), err.Error()))
 		}
 		if err != nil {
 			return nil, err
 		}
-		if changed != nil && (job.Revision != query.Get("revision") || job.State.Finished()) {
-			query = url.Values{"wait": {longPoll.String()}, "revision": {job.Revision}}
-			changed(job)
+		state, revision := where(status)
+		if changed != nil && (revision != query.Get("revision") || state.Finished()) {
+			query = url.Values{"wait": {longPoll.String()}, "revision": {revision}}
+			changed(status)
 		}
-		switch {
-		case job.State == api.Succeeded:
-			return job, nil
-		case job.State.Finished():
-			return job, &JobError{job}
+		if state.Finished() {
+			return status, nil
 		}
 	}
 }
@@ -142,20 +153,6 @@ func (c *Client) getProto(ctx context.Context, path string, query url.Values, me
 // Output describes a succeeded job's output, with up to this many of its first lines.
 func (c *Client) Output(ctx context.Context, id string, lines int) (*api.Output, error) {
 	return get[api.Output](ctx, c, jobPath(id)+"/output", number("lines", lines))
-}
-
-// Logs lists the logs of a job's containers and attempts.
-func (c *Client) Logs(ctx context.Context, id string) ([]api.Log, error) {
-	list, err := get[api.LogList](ctx, c, jobPath(id)+"/logs", nil)
-	if err != nil {
-		return nil, err
-	}
-	return list.Logs, nil
-}
-
-// Log writes the log of one of a job's attempts or containers to w.
-func (c *Client) Log(ctx context.Context, w io.Writer, jobID, logID string) error {
-	return c.download(ctx, w, jobPath(jobID)+"/logs/"+url.PathEscape(logID), false)
 }
 
 func number(name string, value int) url.Values { return url.Values{name: {strconv.Itoa(value)}} }

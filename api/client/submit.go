@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -57,8 +58,9 @@ func (c *Client) Run(ctx context.Context, request Request) (*api.Job, error) {
 
 // Submit uploads the files that the cluster lacks, and starts the job.
 func (c *Client) Submit(ctx context.Context, request Request) (*api.Job, error) {
-	if strings.ContainsFunc(request.Key, unicode.IsControl) {
-		return nil, refused(fmt.Errorf("the key %q holds a control character", request.Key))
+	post, err := submitCall("/jobs", request.Key)
+	if err != nil {
+		return nil, err
 	}
 	submission, err := request.Submission()
 	if err != nil {
@@ -78,17 +80,18 @@ func (c *Client) Submit(ctx context.Context, request Request) (*api.Job, error) 
 	if submission.Archives, err = c.uploadAll(ctx, request.Archives); err != nil {
 		return nil, err
 	}
+	post.body = jsonBody(submission)
+	return exchange[api.Job](ctx, c, post)
+}
+
+// submitCall lacks only a body. However often it is sent, it submits once.
+func submitCall(path, key string) (*call, error) {
+	if strings.ContainsFunc(key, unicode.IsControl) {
+		return nil, refused(fmt.Errorf("the key %q holds a control character", key))
+	}
 	id := rand.Text()
-	return exchange[api.Job](ctx, c, &call{
-		method: http.MethodPost,
-		path:   "/jobs",
-		header: http.Header{
-			"Content-Type":      {"application/json"},
-			api.KeyHeader:       {cmp.Or(request.Key, id)},
-			api.RequestIDHeader: {id},
-		},
-		body: jsonBody(submission),
-	})
+	header := http.Header{"Content-Type": {"application/json"}, api.KeyHeader: {cmp.Or(key, id)}, api.RequestIDHeader: {id}}
+	return &call{method: http.MethodPost, path: path, header: header}, nil
 }
 
 // Submission holds all of the request but its artifacts.
@@ -110,25 +113,34 @@ func (r *Request) Submission() (*api.Submission, error) {
 		input.Path = absoluteInput(dir, input.Path)
 		s.NamedInputs, texts = append(s.NamedInputs, input), append(texts, input.Path)
 	}
-	for _, pairs := range []map[string]string{r.Conf, r.Env} {
+	if err := checkText(texts, r.Secrets, r.Conf, r.Env); err != nil {
+		return nil, err
+	}
+	if r.Timeout != 0 {
+		s.Timeout = r.Timeout.String()
+	}
+	return s, nil
+}
+
+// checkText refuses the bytes that JSON would silently replace.
+func checkText(texts []string, secrets map[string]string, public ...map[string]string) error {
+	texts = slices.Clone(texts)
+	for _, pairs := range public {
 		for name, value := range pairs {
 			texts = append(texts, name+"="+value)
 		}
 	}
 	for _, text := range texts {
 		if !utf8.ValidString(text) {
-			return nil, fmt.Errorf("%q is not UTF-8, so a request cannot carry it unchanged", text)
+			return fmt.Errorf("%q is not UTF-8, so a request cannot carry it unchanged", text)
 		}
 	}
-	for name, value := range r.Secrets {
+	for name, value := range secrets {
 		if !utf8.ValidString(value) {
-			return nil, fmt.Errorf("the secret %s is not UTF-8, so a request cannot carry it unchanged", name)
+			return fmt.Errorf("the secret %s is not UTF-8, so a request cannot carry it unchanged", name)
 		}
 	}
-	if r.Timeout != 0 {
-		s.Timeout = r.Timeout.String()
-	}
-	return s, nil
+	return nil
 }
 
 // absoluteInput keeps the working directory's name from being read as part of a glob.

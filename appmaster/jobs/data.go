@@ -10,6 +10,7 @@ import (
 	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/api/mrpb"
 	"github.com/weftmr/weft/appmaster/jobspec"
+	"github.com/weftmr/weft/internal/apps"
 	"github.com/weftmr/weft/internal/storage"
 	"github.com/weftmr/weft/mrruntime/commit"
 	"github.com/weftmr/weft/mrruntime/compression"
@@ -97,7 +98,7 @@ func (s *Service) setResume(ctx context.Context, spec *mrpb.JobSpec, id string) 
 	if err != nil {
 		return err
 	}
-	if state := stateOf(app.Application); state != api.Failed {
+	if state := apps.State(app.Application); state != api.Failed {
 		return refuse("only a failed pipeline keeps its steps' data, and this job's state is " + string(state))
 	}
 	stored := files{s.store, app.Application}

@@ -11,6 +11,7 @@ import (
 	"github.com/weftmr/weft/api/mrpb"
 	"github.com/weftmr/weft/appmaster/journal"
 	"github.com/weftmr/weft/appmaster/report"
+	"github.com/weftmr/weft/internal/apps"
 	"github.com/weftmr/weft/mrruntime/settings"
 	"github.com/weftmr/weft/rm"
 )
@@ -59,7 +60,7 @@ func (s *Service) Tasks(ctx context.Context, id string, wanted api.TaskType, pag
 	// Steps are only ever added, so a position stays good while the job runs.
 	first, err := strconv.ParseUint(cmp.Or(page, "0"), 10, 31)
 	if err != nil {
-		return nil, badPage(page)
+		return nil, apps.BadPage(page)
 	}
 	tasks, total, err := s.SelectTasks(ctx, id, report.Selection{Type: wanted, First: int(first), Limit: limit})
 	list := &api.TaskPage{Tasks: tasks}
@@ -75,7 +76,7 @@ func (s *Service) Output(ctx context.Context, id string, lines int) (*api.Output
 	if err != nil {
 		return nil, err
 	}
-	if state := stateOf(app.Application); state != api.Succeeded {
+	if state := apps.State(app.Application); state != api.Succeeded {
 		return nil, api.CodeConflict.Errorf("%s has no output, since its state is %s", id, state)
 	}
 	output, err := files{s.store, app.Application}.preview(ctx, lines)

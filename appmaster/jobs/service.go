@@ -8,14 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync/atomic"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/weftmr/weft/api"
+	"github.com/weftmr/weft/internal/apps"
 	"github.com/weftmr/weft/internal/store"
 	"github.com/weftmr/weft/mrruntime/settings"
-	"github.com/weftmr/weft/nm"
 	"github.com/weftmr/weft/rm"
 )
 
@@ -30,11 +29,11 @@ type Builtin struct {
 	Check func(conf map[string]string) error
 }
 
-// Config describes a Service. RM, Store and Logs are required.
+// Config describes a Service. RM, Store and Apps are required.
 type Config struct {
 	RM       *rm.Server
 	Store    *store.Store
-	Logs     *nm.LogReader
+	Apps     *apps.Service
 	Builtins []Builtin
 	// SharedRoots are the directories that are the same on every node; on one
 	// machine, "/". Other plain paths are refused.
@@ -49,14 +48,11 @@ type Config struct {
 type Service struct {
 	rm       *rm.Server
 	store    *store.Store
-	logs     *nm.LogReader
+	apps     *apps.Service
 	builtins []Builtin
 	siteConf settings.Conf
 	paths    *pathRules
 
-	// lastLogs is the latest listing of logs. It spares a client that reads
-	// them all from a listing for each.
-	lastLogs atomic.Pointer[map[string]nm.LogFile]
 	// replays and names are by application ID.
 	replays *lru.Cache[string, *replay]
 	names   *lru.Cache[string, string]
@@ -72,7 +68,7 @@ func New(ctx context.Context, config Config) (*Service, error) {
 		return nil, err
 	}
 	return &Service{
-		rm: config.RM, store: config.Store, logs: config.Logs,
+		rm: config.RM, store: config.Store, apps: config.Apps,
 		builtins: config.Builtins, siteConf: config.SiteConf, paths: paths,
 		replays: newCache[*replay](keptHistories), names: newCache[string](keptNames),
 	}, nil
@@ -93,17 +89,9 @@ func (s *Service) SharedRoots() []string { return append([]string{}, s.paths.sha
 
 // application finds the application that is the job with this ID.
 func (s *Service) application(ctx context.Context, id string) (rm.Application, error) {
-	parsed, err := api.ParseAppID(id)
-	if err != nil {
-		return rm.Application{}, api.CodeNotFound.Errorf("%v", err)
-	}
-	// Killing a task's ID must not kill its job.
-	if id != parsed.Job() && id != parsed.String() {
-		return rm.Application{}, api.CodeNotFound.Errorf("%s is not a job's ID; did you mean %s?", id, parsed.Job())
-	}
-	app, err := s.rm.Application(ctx, parsed.String())
-	if errors.Is(err, rm.ErrNotFound) || (err == nil && app.Spec.Type != Type) {
-		return rm.Application{}, api.CodeNotFound.Errorf("there is no job %s on this cluster or in its history", id)
+	app, err := s.apps.Find(ctx, id)
+	if err == nil && app.Spec.Type != Type {
+		return rm.Application{}, api.CodeNotFound.Errorf("%s is not a job but an application of type %s: see `weft app status %s`", id, app.Spec.Type, app.Id)
 	}
 	return app, err
 }

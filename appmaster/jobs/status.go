@@ -3,9 +3,7 @@ package jobs
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"strconv"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -14,6 +12,7 @@ import (
 	"github.com/weftmr/weft/api/mrpb"
 	"github.com/weftmr/weft/api/platformpb"
 	"github.com/weftmr/weft/appmaster/report"
+	"github.com/weftmr/weft/internal/apps"
 	"github.com/weftmr/weft/internal/store"
 	"github.com/weftmr/weft/mrruntime/settings"
 	"github.com/weftmr/weft/rm"
@@ -26,54 +25,36 @@ func (s *Service) Job(ctx context.Context, id string, wait time.Duration, seen s
 	if err != nil {
 		return nil, err
 	}
-	waiting, cancel := context.WithTimeout(ctx, wait)
-	defer cancel()
-	for waiting.Err() == nil && app.State != platformpb.Application_FINISHED && (seen == "" || seen == revision(app)) {
-		switch next, err := s.rm.Wait(waiting, app.Id, app.Revision); {
-		case err == nil:
-			app = next
-		case waiting.Err() == nil:
-			return nil, err
-		}
+	if app, err = s.apps.Await(ctx, app, wait, seen); err != nil {
+		return nil, err
 	}
-	return s.describe(ctx, app), ctx.Err()
+	return s.describe(ctx, app), nil
 }
 
 // List returns a page of jobs, newest first, without their counters.
 func (s *Service) List(ctx context.Context, page string, limit int) (*api.JobPage, error) {
-	if _, err := api.ParseAppID(page); err != nil && page != "" {
-		return nil, badPage(page)
-	}
-	apps, next, err := s.rm.Applications(ctx, rm.Page{
-		After: page,
-		Limit: limit,
-		Match: func(app *platformpb.Application) bool { return app.Spec.GetType() == Type },
-	})
+	found, next, err := s.apps.List(ctx, Type, page, limit)
 	if err != nil {
 		return nil, err
 	}
-	list := &api.JobPage{Jobs: make([]api.Job, len(apps)), Next: next}
-	for i, app := range apps {
+	list := &api.JobPage{Jobs: make([]api.Job, len(found)), Next: next}
+	for i, app := range found {
 		list.Jobs[i] = *s.describe(ctx, app)
 		clear(list.Jobs[i].Counters)
 	}
 	return list, nil
 }
 
-func badPage(page string) error {
-	return api.CodeInvalid.Errorf(`page is %.100q, but it must be the "next" of the page before`, page)
-}
-
 // Kill asks for a job to end. One whose outcome is already fixed keeps it.
-func (s *Service) Kill(ctx context.Context, user, id string) (*api.Job, error) {
+func (s *Service) Kill(ctx context.Context, id string) (*api.Job, error) {
 	app, err := s.application(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := s.rm.Kill(ctx, app.Id, "killed by "+user); err != nil && !errors.Is(err, rm.ErrTooLate) {
+	if app, err = s.apps.Kill(ctx, app); err != nil {
 		return nil, err
 	}
-	return s.Job(ctx, id, 0, "")
+	return s.describe(ctx, app), nil
 }
 
 // describe cannot fail: the outcome is known even when the journal is unreadable.
@@ -84,36 +65,27 @@ func (s *Service) describe(ctx context.Context, app rm.Application) *api.Job {
 	if status == nil && len(app.Attempts) > 0 {
 		status, unreadable = stored.status(ctx)
 	}
-	job := report.Job(status, stateOf(app.Application))
+	general := apps.Describe(app)
+	job := report.Job(status, general.State)
 	if unreadable != nil {
 		job.Notes = append(job.Notes, fmt.Sprintf("the job's tasks and counters cannot be shown: %v", unreadable))
 	}
 	job.ID = appID(app.Application).Job()
 	job.Name = cmp.Or(app.Spec.Name, job.Name)
-	job.User, job.Queue, job.Priority = app.Spec.User, app.Spec.Queue, int(app.Spec.Priority)
+	job.User, job.Queue, job.Priority = general.User, general.Queue, general.Priority
 	job.Output = outputOf(app.Application)
 	job.JobFile = s.store.Path(store.ArtifactDir + stored.specSHA256())
 	job.Waiting = waitingFor(app)
 	job.Diagnostics = app.Diagnostics
-	job.Submitted, job.Finished = report.Time(app.SubmittedUnixMs), report.Time(app.FinishedUnixMs)
-	job.Revision = revision(app)
+	job.Submitted, job.Finished = general.Submitted, general.Finished
+	job.Revision, job.AppMasters = general.Revision, general.AppMasters
 	if len(job.Steps) == 0 {
 		// Until there is a plan, the decision made at submission stands.
 		spec, err := stored.spec(ctx)
 		job.Uber = err == nil && spec.Uber
 	}
-	for i, attempt := range app.Attempts {
-		job.AppMasters = append(job.AppMasters, api.AppMaster{
-			Attempt:     int(attempt.Number),
-			Container:   attempt.Container.GetId(),
-			Node:        attempt.Container.GetNodeId(),
-			Started:     report.Time(attempt.StartedUnixMs),
-			Finished:    report.Time(attempt.EndedUnixMs),
-			Diagnostics: attempt.Diagnostics,
-		})
-		if i == 0 {
-			job.Started = report.Time(attempt.StartedUnixMs)
-		}
+	if len(job.AppMasters) > 0 {
+		job.Started = job.AppMasters[0].Started
 	}
 	job.Notes = append(growthNotes(app.Attempts), job.Notes...)
 	return &job
@@ -140,17 +112,6 @@ func liveStatus(app rm.Application) *mrpb.Status {
 	return status
 }
 
-// stateOf never goes back to pending, and shows an outcome only after the finalizer.
-func stateOf(app *platformpb.Application) api.State {
-	switch {
-	case app.State == platformpb.Application_FINISHED:
-		return api.State(app.Outcome.String())
-	case len(app.Attempts) == 0:
-		return api.Pending
-	}
-	return api.Running
-}
-
 func waitingFor(app rm.Application) string {
 	switch {
 	case app.Waiting != "" || app.State != platformpb.Application_FINISHING:
@@ -160,8 +121,6 @@ func waitingFor(app rm.Application) string {
 	}
 	return "stopping its tasks and removing their output"
 }
-
-func revision(app rm.Application) string { return strconv.FormatUint(app.Revision, 10) }
 
 // outputOf needs no spec from the store: the output is a job's first claim.
 func outputOf(app *platformpb.Application) string {

@@ -4,16 +4,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/api/mrpb"
 	"github.com/weftmr/weft/api/platformpb"
 	"github.com/weftmr/weft/appmaster/jobspec"
+	"github.com/weftmr/weft/internal/apps"
+	"github.com/weftmr/weft/internal/launchspec"
 	"github.com/weftmr/weft/internal/storage"
 	"github.com/weftmr/weft/internal/store"
 	"github.com/weftmr/weft/mrruntime/settings"
@@ -62,7 +62,7 @@ func (s *Service) attach(ctx context.Context, spec *platformpb.ApplicationSpec) 
 // submitted answers a retry as if it had been the first try.
 func (s *Service) submitted(ctx context.Context, app rm.Application, found bool, requestID string) *api.Job {
 	job := s.describe(ctx, app)
-	job.Attached = found && (requestID == "" || requestID != app.Spec.RequestId)
+	job.Attached = apps.Attached(app, found, requestID)
 	return job
 }
 
@@ -127,16 +127,10 @@ func (s *Service) checkBuiltin(spec *mrpb.JobSpec) error {
 	return nil
 }
 
-func setOptions(app *platformpb.ApplicationSpec, submission *api.Submission) error {
+func setOptions(app *platformpb.ApplicationSpec, submission *api.Submission) (err error) {
 	app.Name = cmp.Or(submission.Name, submission.Job)
-	timeout, err := time.ParseDuration(cmp.Or(submission.Timeout, "0"))
-	if err != nil || timeout < 0 {
-		return fmt.Errorf(`timeout is %.100q, but it must be a duration such as "90s" or "2h"`, submission.Timeout)
-	}
-	if timeout > 0 {
-		app.TimeoutMs = max(timeout.Milliseconds(), 1)
-	}
-	return nil
+	app.TimeoutMs, err = launchspec.TimeoutMS(submission.Timeout)
+	return err
 }
 
 func (s *Service) checkArtifacts(ctx context.Context, spec *mrpb.JobSpec) error {

@@ -17,6 +17,7 @@ import (
 	"github.com/weftmr/weft/internal/hadoop"
 	"github.com/weftmr/weft/mrruntime/builtin"
 	"github.com/weftmr/weft/mrruntime/mr"
+	"github.com/weftmr/weft/shell"
 )
 
 // internalCommands are what runs in containers. Several start on the path of
@@ -25,6 +26,7 @@ var internalCommands = map[string]func() error{
 	"shim":      container.Shim,
 	"appmaster": untilTerminated(appmaster.Main),
 	"taskhost":  untilTerminated(taskhost.Main),
+	"shell":     untilTerminated(func(ctx context.Context) error { return shell.Main(ctx, os.Args[2:]) }),
 	"plugin":    actAsBuiltin,
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -50,7 +49,7 @@ func (c *cli) jobListCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if c.urls() != "" {
 				return c.onCluster(func(ctx context.Context, cluster *client.Client, _ []string) error {
-					return c.listJobs(cluster.Jobs(ctx), limit)
+					return printNewest(c, "jobs", cluster.Jobs(ctx), limit, writeJobs)
 				})(cmd, args)
 			}
 			history, err := onebox.OpenHistory(cmd.Context())
@@ -58,34 +57,21 @@ func (c *cli) jobListCommand() *cobra.Command {
 				return err
 			}
 			defer history.Close()
-			return c.listJobs(history.Jobs(cmd.Context()), limit)
+			return printNewest(c, "jobs", history.Jobs(cmd.Context()), limit, writeJobs)
 		},
 	}
 	cmd.Flags().UintVarP(&limit, "limit", "n", 50, "list at most `N` jobs; 0 for all")
 	return cmd
 }
 
-func (c *cli) listJobs(all iter.Seq2[api.Job, error], limit uint) error {
-	jobs := []api.Job{}
-	for job, err := range all {
-		if err != nil {
-			return err
-		}
-		if limit > 0 && uint(len(jobs)) == limit {
-			defer c.console.Notef("There are older jobs: raise --limit to see them.")
-			break
-		}
-		jobs = append(jobs, job)
+func writeJobs(w io.Writer, jobs []api.Job) {
+	table := console.NewTable(w)
+	table.Row("ID", "NAME", "QUEUE", "STATE", "MAP", "REDUCE", "SUBMITTED", "TOOK")
+	for _, job := range jobs {
+		table.Row(job.ID, job.Name, job.Queue, job.State, console.Percent(job.MapProgress), console.Percent(job.ReduceProgress),
+			clockTime(job.Submitted), console.Duration(console.Elapsed(&job)))
 	}
-	return c.console.Print(jobs, func(w io.Writer) {
-		table := console.NewTable(w)
-		table.Row("ID", "NAME", "QUEUE", "STATE", "MAP", "REDUCE", "SUBMITTED", "TOOK")
-		for _, job := range jobs {
-			table.Row(job.ID, job.Name, job.Queue, job.State, console.Percent(job.MapProgress), console.Percent(job.ReduceProgress),
-				clockTime(job.Submitted), console.Duration(console.Elapsed(&job)))
-		}
-		table.Flush()
-	})
+	table.Flush()
 }
 
 func clockTime(t time.Time) string { return t.Local().Format(time.DateTime) }
@@ -108,42 +94,34 @@ func (c *cli) jobStatus(ctx context.Context, cluster *client.Client, args []stri
 }
 
 func writeStatus(w io.Writer, job *api.Job, findings []api.Finding) {
-	table := console.NewTable(w)
-	row := func(name, value string) {
-		if value != "" {
-			table.Row(name+":", value)
-		}
-	}
+	sheet := statusSheet{console.NewTable(w)}
 	tasks := func(progress float64, counts api.TaskCounts) string {
 		return fmt.Sprintf("%s (%d of %d done, %d running)", console.Percent(progress), counts.Succeeded, counts.Total, counts.Running)
 	}
-	row("Job", job.ID)
-	row("Name", job.Name)
-	row("User", job.User)
-	row("Queue", fmt.Sprintf("%s, priority %d", job.Queue, job.Priority))
-	row("State", string(job.State))
-	row("Waiting", job.Waiting)
-	row("Submitted", clockTime(job.Submitted))
-	row("Took", console.Duration(console.Elapsed(job)))
+	sheet.row("Job", job.ID)
+	sheet.row("Name", job.Name)
+	sheet.row("User", job.User)
+	sheet.row("Queue", fmt.Sprintf("%s, priority %d", job.Queue, job.Priority))
+	sheet.row("State", string(job.State))
+	sheet.row("Waiting", job.Waiting)
+	sheet.row("Submitted", clockTime(job.Submitted))
+	sheet.row("Took", console.Duration(console.Elapsed(job)))
 	if len(job.Steps) > 1 {
 		for i, step := range job.Steps {
-			row(fmt.Sprint("Step ", i+1), step.Name+", "+string(step.State))
+			sheet.row(fmt.Sprint("Step ", i+1), step.Name+", "+string(step.State))
 		}
 	}
-	row("Maps", tasks(job.MapProgress, job.Maps))
-	row("Reducers", tasks(job.ReduceProgress, job.Reduces))
-	row("Uber", fmt.Sprint(job.Uber))
-	row("Output", job.Output)
-	row("Job file", job.JobFile)
-	row("Tracking URL", job.TrackingURL)
-	for _, master := range job.AppMasters {
-		cause, _, _ := strings.Cut(master.Diagnostics, "\n")
-		row(fmt.Sprint("AppMaster ", master.Attempt), strings.TrimSuffix(master.Container+" on "+master.Node+": "+cause, ": "))
-	}
+	sheet.row("Maps", tasks(job.MapProgress, job.Maps))
+	sheet.row("Reducers", tasks(job.ReduceProgress, job.Reduces))
+	sheet.row("Uber", fmt.Sprint(job.Uber))
+	sheet.row("Output", job.Output)
+	sheet.row("Job file", job.JobFile)
+	sheet.row("Tracking URL", job.TrackingURL)
+	sheet.masters(job.AppMasters)
 	for _, note := range job.Notes {
-		row("Note", note)
+		sheet.row("Note", note)
 	}
-	table.Flush()
+	sheet.Flush()
 	console.WriteFindings(w, findings)
 	if job.Diagnostics != "" && !slices.ContainsFunc(findings, func(f api.Finding) bool { return f.Fatal }) {
 		fmt.Fprintf(w, "\n%s\n", strings.TrimSpace(job.Diagnostics))
@@ -162,13 +140,7 @@ func (c *cli) jobKill(ctx context.Context, cluster *client.Client, args []string
 	if job == nil {
 		return err
 	}
-	return c.console.Print(job, func(w io.Writer) {
-		if job.State == api.Killed {
-			fmt.Fprintln(w, job.ID, "is killed")
-		} else {
-			fmt.Fprintln(w, job.ID, "had already", strings.ToLower(string(job.State)))
-		}
-	})
+	return c.console.Print(job, func(w io.Writer) { writeKilled(w, job.ID, job.State) })
 }
 
 func (c *cli) jobCounters(ctx context.Context, cluster *client.Client, args []string) error {

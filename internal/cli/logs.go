@@ -48,7 +48,7 @@ func covers(id string, log api.Log) bool {
 	case "task":
 		return strings.HasPrefix(log.ID, "attempt_"+rest+"_")
 	case "attempt", "container":
-		return log.ID == id
+		return log.ID == id || strings.HasPrefix(log.ID, id+".")
 	}
 	return true
 }

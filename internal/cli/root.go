@@ -29,7 +29,7 @@ func Main(args []string) int {
 	c := &cli{console: console.New()}
 	cobra.EnableCommandSorting = false
 	root := group("weft", "Run MapReduce jobs on this machine or on a cluster",
-		c.runCommand(), c.newCommand(), c.jobCommand(), c.fsCommand(), c.hadoopCommand(), c.upCommand(), c.nodeCommand(), c.queueCommand(), c.clusterCommand(),
+		c.runCommand(), c.newCommand(), c.jobCommand(), c.appCommand(), c.fsCommand(), c.hadoopCommand(), c.upCommand(), c.nodeCommand(), c.queueCommand(), c.clusterCommand(),
 		c.tokenCommand(), c.secretCommand(), c.credentialsCommand(),
 		c.resourceManagerCommand(), c.nodeManagerCommand(), c.versionCommand())
 	root.Example = `  weft run wordcount -i README.md -o out    count words, with no cluster to set up

@@ -15,6 +15,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 
 	"github.com/weftmr/weft/appmaster/jobs"
+	"github.com/weftmr/weft/internal/apps"
 	"github.com/weftmr/weft/mrruntime/builtin"
 	"github.com/weftmr/weft/mrruntime/settings"
 	"github.com/weftmr/weft/nm"
@@ -77,10 +78,11 @@ func StartResourceManager(ctx context.Context, config ResourceManagerConfig) (_ 
 	if err != nil {
 		return nil, err
 	}
+	applications := apps.New(server, nm.NewLogReader(config.Authority, config.Store))
 	service, err := jobs.New(ctx, jobs.Config{
 		RM:          server,
 		Store:       config.Store,
-		Logs:        nm.NewLogReader(config.Authority, config.Store),
+		Apps:        applications,
 		Builtins:    builtins(),
 		SharedRoots: config.SharedRoots,
 		PrivateDirs: config.PrivatePaths,
@@ -91,7 +93,7 @@ func StartResourceManager(ctx context.Context, config ResourceManagerConfig) (_ 
 	}
 	rest := &http.Server{
 		Handler: web.New(web.Config{
-			RM: server, Jobs: service, Store: config.Store, Metrics: metrics, Log: config.Log, Audit: config.audit(),
+			RM: server, Apps: applications, Jobs: service, Store: config.Store, Metrics: metrics, Log: config.Log, Audit: config.audit(),
 		}),
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       2 * time.Minute,

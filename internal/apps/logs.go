@@ -1,4 +1,4 @@
-package jobs
+package apps
 
 import (
 	"cmp"
@@ -14,9 +14,9 @@ import (
 	"github.com/weftmr/weft/rm"
 )
 
-// Logs lists the logs of a job's containers and attempts.
+// Logs lists the logs of an application's containers.
 func (s *Service) Logs(ctx context.Context, id string) ([]api.Log, error) {
-	app, err := s.application(ctx, id)
+	app, err := s.Find(ctx, id)
 	if err != nil {
 		return nil, err
 	}
@@ -32,9 +32,9 @@ func (s *Service) Logs(ctx context.Context, id string) ([]api.Log, error) {
 	return logs, err
 }
 
-// OpenLog reads the log of one of a job's attempts or containers, from offset on.
+// OpenLog reads one of an application's logs, from offset on.
 func (s *Service) OpenLog(ctx context.Context, id, logID string, offset int64) (io.ReadCloser, error) {
-	app, err := s.application(ctx, id)
+	app, err := s.Find(ctx, id)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +43,7 @@ func (s *Service) OpenLog(ctx context.Context, id, logID string, offset int64) (
 		byID = *last
 	}
 	owner, _ := api.ParseAppID(byID[logID].Container)
-	if owner != appID(app.Application) {
+	if owner.String() != app.Id {
 		if byID, err = s.listLogs(ctx, app); err != nil {
 			return nil, err
 		}
@@ -56,7 +56,7 @@ func (s *Service) OpenLog(ctx context.Context, id, logID string, offset int64) (
 	return nil, api.CodeNotFound.Errorf("%s has no log for %.100s: it wrote nothing, or its node was lost while it ran", id, logID)
 }
 
-// listLogs asks the nodes even about a finished job, whose uploads may be under way.
+// listLogs asks the nodes even about a finished application, whose uploads may be under way.
 func (s *Service) listLogs(ctx context.Context, app rm.Application) (map[string]nm.LogFile, error) {
 	nodes, err := s.rm.Nodes(ctx)
 	if err != nil {
