@@ -67,7 +67,7 @@ func Run(ctx context.Context, code program.Program, spec *mrpb.JobSpec, options 
 	defer func() { warnIfLeft(os.RemoveAll(dir)) }()
 	spec.ScratchRoot = filepath.Join(dir, "steps")
 
-	placement := newPlacement(code, dir, cmp.Or(options.Workers, runtime.GOMAXPROCS(0)))
+	placement := newPlacement(ctx, code, dir, cmp.Or(options.Workers, runtime.GOMAXPROCS(0)))
 	if err := PlaceFiles(ctx, placement.site.WorkDir, options.Files); err != nil {
 		return nil, &RefusedError{err}
 	}

@@ -27,6 +27,8 @@ const (
 
 // placement offers a fixed number of resident workers.
 type placement struct {
+	// ctx gives attempts the caller's access to storage. Only the driver stops them.
+	ctx     context.Context
 	code    program.Program
 	workers int
 	site    *mrpb.Site
@@ -37,8 +39,9 @@ type placement struct {
 	running sync.WaitGroup
 }
 
-func newPlacement(code program.Program, dir string, workers int) *placement {
+func newPlacement(ctx context.Context, code program.Program, dir string, workers int) *placement {
 	return &placement{
+		ctx:     context.WithoutCancel(ctx),
 		code:    code,
 		workers: max(workers, 1),
 		site:    &mrpb.Site{NodeId: node, JobDir: dir, WorkDir: filepath.Join(dir, "work")},
@@ -64,7 +67,7 @@ func (p *placement) Plan(ctx context.Context, request *mrpb.PlanRequest) (*mrpb.
 }
 
 func (p *placement) Launch(worker string, attempt *mrpb.Attempt, umbilical program.Umbilical) {
-	ctx, cancel := context.WithCancel(context.Background())
+	ctx, cancel := context.WithCancel(p.ctx)
 	p.cancels[worker] = cancel
 	p.running.Go(func() {
 		defer cancel()
