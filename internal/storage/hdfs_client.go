@@ -113,6 +113,9 @@ func (h *hdfsFS) call(ctx context.Context, op, name string, request func(*hdfs.C
 	}
 	for since, wait := time.Now(), time.Millisecond; ; wait = min(2*wait, longestHDFSPause) {
 		err := request(client)
+		if errors.Is(err, fs.ErrPermission) {
+			err = explain(fs.ErrPermission, "permission denied to the HDFS user %s", h.user)
+		}
 		if !willPass(err) || time.Since(since) > failoverPatience || pause(ctx, wait) != nil {
 			return pathError(op, h.path(name), hdfsCause(err))
 		}

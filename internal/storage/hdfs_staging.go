@@ -63,6 +63,9 @@ func (w *hdfsWriter) Write(p []byte) (int, error) {
 	if w.ctx.Err() != nil {
 		return 0, context.Cause(w.ctx)
 	}
+	if len(p) == 0 {
+		return 0, nil // the library would open a block, and with that empty the file could never be closed
+	}
 	defer w.limitWait()()
 	n, err := w.file.Write(p)
 	w.written += int64(n)

@@ -1,9 +1,11 @@
 package storage
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"net/http"
 	"slices"
@@ -16,8 +18,12 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// parallelRequests is how many small requests one call has in flight.
-const parallelRequests = 16
+const (
+	// parallelRequests is how many small requests one call has in flight.
+	parallelRequests = 16
+	// maxAnswerBytes is above a page of a thousand of the longest keys, escaped.
+	maxAnswerBytes = 8 << 20
+)
 
 // web is shared by all who use S3 or WebHDFS, so that connections are too.
 var web = sync.OnceValue(func() *http.Client {
@@ -28,6 +34,25 @@ var web = sync.OnceValue(func() *http.Client {
 	transport.DisableCompression = true
 	return &http.Client{Transport: transport}
 })
+
+// wholeAnswers reads an answer to its end, unless it is a range of an object. One
+// that breaks off is then a failed request, which the client library repeats.
+type wholeAnswers struct{}
+
+func (wholeAnswers) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := web().Transport.RoundTrip(request)
+	if err != nil || request.Header.Get("Range") != "" && response.StatusCode < http.StatusMultipleChoices {
+		return response, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxAnswerBytes))
+	if err != nil {
+		return nil, err
+	}
+	whole := *response
+	whole.Body = io.NopCloser(bytes.NewReader(body))
+	return &whole, nil
+}
 
 // s3FS is an S3 service. A directory is a prefix that some key has. The client
 // library repeats a request that meets throttling, a 5xx or a broken connection.
@@ -42,7 +67,7 @@ func (a *Access) connectS3() (*s3FS, error) {
 	if err != nil {
 		return nil, err
 	}
-	options := &minio.Options{Secure: endpoint.Scheme == "https", Region: variables[RegionVariable], Transport: web().Transport}
+	options := &minio.Options{Secure: endpoint.Scheme == "https", Region: variables[RegionVariable], Transport: wholeAnswers{}}
 	if options.Creds, err = a.s3Credentials(variables); err != nil {
 		return nil, err
 	}
@@ -90,7 +115,21 @@ func (s *s3FS) head(ctx context.Context, at address) (minio.ObjectInfo, error) {
 		return minio.ObjectInfo{}, pathError("stat", at.String(), fs.ErrNotExist)
 	}
 	object, err := s.client.StatObject(ctx, at.host, at.key, minio.StatObjectOptions{})
-	return object, s.failure("stat", at, err)
+	if err = s.failure("stat", at, err); errors.Is(err, fs.ErrPermission) {
+		// S3 says 403 for 404 to whoever may not list the whole bucket.
+		if first, listErr := s.firstKey(ctx, at, at.key); listErr == nil && first != at.key {
+			err = pathError("stat", at.String(), fs.ErrNotExist)
+		}
+	}
+	return object, err
+}
+
+// firstKey is empty if no key in at's bucket has the prefix.
+func (s *s3FS) firstKey(ctx context.Context, at address, prefix string) (string, error) {
+	for entry := range s.client.ListObjectsIter(ctx, at.host, minio.ListObjectsOptions{Prefix: prefix, Recursive: true, MaxKeys: 1}) {
+		return entry.Key, s.failure("stat", at, entry.Err)
+	}
+	return "", ctx.Err()
 }
 
 // Stat takes a name that is both an object and a prefix for the object.
@@ -104,13 +143,17 @@ func (s *s3FS) Stat(ctx context.Context, path string) (File, error) {
 		return describeObject(at, object), err
 	}
 	// A listing also explains a refusal, which the answer to HEAD has no body for.
-	for entry := range s.client.ListObjectsIter(ctx, at.host, minio.ListObjectsOptions{Prefix: at.prefix(), Recursive: true, MaxKeys: 1}) {
-		return File{Path: at.String(), IsDir: true}, s.failure("stat", at, entry.Err)
+	first, listErr := s.firstKey(ctx, at, at.prefix())
+	if first != "" || listErr != nil || at.key == "" {
+		return File{Path: at.String(), IsDir: listErr == nil}, listErr
 	}
-	if at.key == "" {
-		return File{Path: at.String(), IsDir: true}, ctx.Err()
+	if errors.Is(err, fs.ErrPermission) {
+		// It is an object that may not be read, or an empty directory that the caller is confined to.
+		if first, _ = s.firstKey(ctx, at, at.key); first != at.key {
+			err = pathError("stat", at.String(), fs.ErrNotExist)
+		}
 	}
-	return File{}, cmp.Or(ctx.Err(), err)
+	return File{}, err
 }
 
 // objects lists a directory page by page. It never passes a part for the whole.
@@ -131,6 +174,9 @@ func (s *s3FS) List(ctx context.Context, path string) ([]File, error) {
 		return nil, err
 	}
 	objects, err := s.objects(ctx, dir, false)
+	if err == nil && !s3utils.IsAmazonEndpoint(*s.client.EndpointURL()) {
+		objects, err = s.withoutEmptied(ctx, dir, objects)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -152,6 +198,24 @@ func (s *s3FS) List(ctx context.Context, path string) ([]File, error) {
 	}
 	slices.SortFunc(files, byPath)
 	return files, nil
+}
+
+// withoutEmptied drops the directories that hold nothing, which SeaweedFS goes
+// on listing for minutes. They would pass for an output that is in the way.
+func (s *s3FS) withoutEmptied(ctx context.Context, dir address, objects []minio.ObjectInfo) ([]minio.ObjectInfo, error) {
+	var emptied sync.Map
+	err := inParallel(ctx, objects, func(ctx context.Context, object minio.ObjectInfo) error {
+		if !strings.HasSuffix(object.Key, "/") || object.Key == dir.prefix() {
+			return nil
+		}
+		first, err := s.firstKey(ctx, dir, object.Key)
+		emptied.Store(object.Key, first == "")
+		return err
+	})
+	return slices.DeleteFunc(objects, func(object minio.ObjectInfo) bool {
+		empty, _ := emptied.Load(object.Key)
+		return empty == true
+	}), err
 }
 
 // Delete also aborts the uploads that the directory holds tickets for.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"io/fs"
 	"runtime/debug"
 	"sync"
 	"time"
@@ -35,7 +34,8 @@ type s3Reader struct {
 	chunks []*chunk
 	// runStart is where reading in order began, and aheadEnd where it should end.
 	runStart, aheadEnd int64
-	replaced           bool
+	// failed is set once a read has, perhaps because the object was replaced.
+	failed bool
 }
 
 type chunk struct {
@@ -70,7 +70,7 @@ func StopAheadAt(reader Reader, offset int64) {
 func (r *s3Reader) Stat() (File, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !r.replaced {
+	if !r.failed {
 		return r.file, nil
 	}
 	object, err := r.s3.head(r.ctx, r.at)
@@ -87,7 +87,7 @@ func (r *s3Reader) ReadAt(p []byte, offset int64) (n int, err error) {
 		r.fetchFrom(offset, int64(len(p)-n))
 		first := r.chunks[0]
 		if <-first.done; first.err != nil {
-			r.replaced = r.replaced || errors.Is(first.err, errPrecondition) || errors.Is(first.err, fs.ErrNotExist)
+			r.failed = true
 			r.drop(len(r.chunks))
 			return n, first.err
 		}

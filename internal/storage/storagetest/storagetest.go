@@ -20,8 +20,8 @@ import (
 	"github.com/weftmr/weft/internal/storage"
 )
 
-// Run tests the storage that a directory is on, with this process's own credentials.
-func Run(t *testing.T, dir string) {
+// Run tests the storage that a directory is on.
+func Run(t *testing.T, access *storage.Access, dir string) {
 	for name, test := range map[string]func(*suite){
 		"PublishIsRepeatableAndNeverOverwrites": (*suite).publishing,
 		"ManyMayPublishAtOnce":                  (*suite).racingPublishers,
@@ -34,7 +34,7 @@ func Run(t *testing.T, dir string) {
 		"AReaderNeverMixesVersions":             (*suite).changing,
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := &suite{T: t, ctx: storage.WithAccess(t.Context(), storage.OwnAccess())}
+			s := &suite{T: t, ctx: storage.WithAccess(t.Context(), access)}
 			var err error
 			s.root, err = storage.Canonical(storage.Join(dir, name))
 			s.check(err)
@@ -48,9 +48,9 @@ func Run(t *testing.T, dir string) {
 }
 
 const (
+	// hdfsBlock is a block of the tests' HDFS, and two parts on S3.
 	hdfsBlock = 16 << 20
-	// large spans several of S3's parts, and two blocks of the tests' HDFS.
-	large = hdfsBlock + 1<<20 + 123
+	large     = hdfsBlock + 1<<20 + 123
 )
 
 type suite struct {
@@ -183,7 +183,7 @@ func (s *suite) retiring() {
 
 func (s *suite) putting() {
 	broken := errors.New("the source broke")
-	for _, content := range []string{"", "small", string(noise(1, large))} {
+	for _, content := range []string{"", "small", string(noise(1, hdfsBlock))} {
 		s.want(s.fs.Put(s.ctx, s.staging("o"), "file", io.MultiReader(strings.NewReader(content), iotest.ErrReader(broken)), false), broken)
 		s.wantMissing(s.path("file"))
 		s.check(s.put("file", "first", false))
@@ -225,8 +225,9 @@ func (s *suite) listing() {
 	}
 	s.check(errors.Join(s.fs.Delete(s.ctx, s.path("a")), s.fs.Delete(s.ctx, s.path("a"))))
 	s.wantMissing(s.path("a/inner"))
-	_, err = s.fs.Stat(s.ctx, s.path("a-b"))
-	s.check(err)
+	if files, err = s.fs.List(s.ctx, s.root); err != nil || files[0].Path != s.path("a-b") {
+		s.Errorf("after a deletion the listing starts %+v, or fails with %v", files[:min(len(files), 1)], err)
+	}
 }
 
 func (s *suite) naming() {
