@@ -23,14 +23,17 @@ type Scheme[T any] struct {
 	form   form
 	layout *layout
 	custom Codec[T]
+	// size is that of every encoding in the form fixed.
+	size int
 }
 
 type form uint8
 
 const (
-	rawString form = iota // the bytes themselves
-	rawBytes
+	rawBytes form = iota // the bytes themselves
+	rawString
 	nothing
+	fixed // the layout has words
 	structured
 	custom
 )
@@ -59,6 +62,8 @@ func automatic[T any](ordered bool) (Scheme[T], error) {
 		scheme.form = rawBytes
 	case typ.Size() == 0:
 		scheme.form = nothing
+	case l.words != nil:
+		scheme.form, scheme.size = fixed, l.words.size()
 	}
 	return scheme, nil
 }
@@ -80,19 +85,22 @@ func (s Scheme[T]) NewCoder(fail func(error)) *Coder[T] { return &Coder[T]{Schem
 // Encode returns bytes that must not be changed. They are valid until the next
 // call, or until value changes.
 func (c *Coder[T]) Encode(value T) []byte {
-	if c.form > rawBytes {
-		return c.encode(value)
+	if c.form == rawBytes {
+		return *(*[]byte)(unsafe.Pointer(&value))
 	}
-	// A slice starts like a string: pointer, then length.
-	text := *(*string)(unsafe.Pointer(&value))
-	return unsafe.Slice(unsafe.StringData(text), len(text))
+	return c.encode(value)
 }
 
 func (c *Coder[T]) encode(value T) []byte {
 	var err error
 	switch c.form {
+	case rawString:
+		text := *(*string)(unsafe.Pointer(&value))
+		return unsafe.Slice(unsafe.StringData(text), len(text))
 	case nothing:
 		return nil
+	case fixed:
+		c.buffer = c.layout.words.append(c.buffer[:0], unsafe.Pointer(&value))
 	case custom:
 		c.buffer, err = c.custom.Append(c.buffer[:0], value)
 	default:
@@ -116,6 +124,12 @@ func (c *Coder[T]) Decode(data []byte) (value T) {
 		*(*[]byte)(unsafe.Pointer(&value)) = data[:len(data):len(data)]
 	case custom:
 		value, err = c.custom.Decode(data)
+	case fixed:
+		if len(data) != c.size {
+			err = errMalformed
+			break
+		}
+		c.layout.words.decode(data, 0, unsafe.Pointer(&value))
 	case structured:
 		c.scratch = value
 		c.reader = reader{data: data}

@@ -44,11 +44,16 @@ func (c *compiler) structLayout(typ reflect.Type) (*layout, error) {
 		}
 		fields = append(fields, f)
 	}
+	if w := wordsOf(fields); w != nil {
+		l := wordsLayout(w)
+		l.fields = fields
+		return l, nil
+	}
 	return &layout{
 		fields: fields,
 		append: func(dst []byte, p unsafe.Pointer) (_ []byte, err error) {
-			for _, f := range fields {
-				start := len(dst)
+			for i := range fields {
+				f, start := &fields[i], len(dst)
 				if dst, err = f.append(dst, unsafe.Add(p, f.offset)); err != nil {
 					break
 				}
@@ -59,11 +64,13 @@ func (c *compiler) structLayout(typ reflect.Type) (*layout, error) {
 			return dst, err
 		},
 		decode: func(r *reader, p unsafe.Pointer) {
-			for _, f := range fields {
-				r.invert ^= f.invert
+			outer := r.invert
+			for i := range fields {
+				f := &fields[i]
+				r.invert = outer ^ f.invert
 				f.decode(r, unsafe.Add(p, f.offset))
-				r.invert ^= f.invert
 			}
+			r.invert = outer
 		},
 	}, nil
 }

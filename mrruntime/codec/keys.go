@@ -16,7 +16,7 @@ func (s Scheme[T]) Hash() func(key []byte) int32 {
 	switch {
 	case s.form == rawString || s.form == rawBytes:
 		return textHash
-	case s.form != structured || s.layout.marshals:
+	case s.form != fixed:
 	case kind >= reflect.Int && kind <= reflect.Int64:
 		return func(key []byte) int32 { return int32(fixedBits(key) - 1<<(8*len(key)-1)) }
 	case kind >= reflect.Uint && kind <= reflect.Uint64:
@@ -40,12 +40,14 @@ func fixedBits(key []byte) uint64 { return (&reader{data: key}).fixed(len(key)) 
 // it serves one goroutine.
 type Prefix struct {
 	fields []field
+	// size is that of every prefix, or 0 if they differ.
+	size   int
 	reader reader
 }
 
 // Prefix returns the Prefix for the named fields, which must be T's first.
 func (s Scheme[T]) Prefix(names []string) (Prefix, error) {
-	if s.form != structured || len(s.layout.fields) == 0 {
+	if s.form == custom || len(s.layout.fields) == 0 {
 		return Prefix{}, fmt.Errorf("%s is not a struct with the automatic encoding", reflect.TypeFor[T]())
 	}
 	var declared []string
@@ -56,11 +58,15 @@ func (s Scheme[T]) Prefix(names []string) (Prefix, error) {
 		return Prefix{}, fmt.Errorf("%s sorts by %s, which does not start with %s",
 			s.layout.typ, strings.Join(declared, ", "), strings.Join(names, ", "))
 	}
-	return Prefix{fields: s.layout.fields[:len(names)]}, nil
+	fields := s.layout.fields[:len(names)]
+	return Prefix{fields: fields, size: wordsOf(fields).size()}, nil
 }
 
 // Of returns the start of key.
 func (p *Prefix) Of(key []byte) []byte {
+	if p.size > 0 {
+		return key[:p.size]
+	}
 	p.reader = reader{data: key}
 	for _, f := range p.fields {
 		p.reader.invert = f.invert

@@ -19,8 +19,10 @@ type layout struct {
 	// skip passes over an encoded key. Without it, the key is decoded to find its end.
 	skip func(r *reader)
 
-	typ      reflect.Type
-	fields   []field
+	typ    reflect.Type
+	fields []field
+	// words is set if the type is made of nothing else.
+	words    words
 	marshals bool
 }
 

@@ -55,14 +55,7 @@ func appendFixed(dst []byte, bits uint64, width int) []byte {
 
 // fixedLayout stores a T with the bits in flip inverted.
 func fixedLayout[T signed | unsigned](flip uint64) *layout {
-	width := int(unsafe.Sizeof(T(0)))
-	return &layout{
-		append: func(dst []byte, p unsafe.Pointer) ([]byte, error) {
-			return appendFixed(dst, uint64(*(*T)(p))^flip, width), nil
-		},
-		decode: func(r *reader, p unsafe.Pointer) { *(*T)(p) = T(r.fixed(width) ^ flip) },
-		skip:   func(r *reader) { r.take(width) },
-	}
+	return wordsLayout(words{{width: int(unsafe.Sizeof(T(0))), flip: flip}})
 }
 
 func signBit[T any]() uint64 { return 1 << (8*unsafe.Sizeof(*new(T)) - 1) }
@@ -99,6 +92,7 @@ func floatLayout[F float32 | float64, Bits uint32 | uint64](ordered bool) *layou
 		return l
 	}
 	width, sign := int(unsafe.Sizeof(F(0))), Bits(signBit[Bits]())
+	l.words = nil
 	l.append = func(dst []byte, p unsafe.Pointer) ([]byte, error) {
 		bits := *(*Bits)(p)
 		switch value := *(*F)(p); {

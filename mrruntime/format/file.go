@@ -8,7 +8,7 @@ import (
 	"github.com/weftmr/weft/mrruntime/settings"
 )
 
-const writeBufferBytes = 64 << 10
+const writeBufferBytes = 256 << 10
 
 // Suffix ends the names of an Output's files: its extension, then its codec's.
 func Suffix[K, V any](output Output[K, V], conf settings.Conf) string {

@@ -46,7 +46,6 @@ type textWriter[K, V any] struct {
 	key     K
 	value   V
 	columns []textColumn
-	line    []byte
 }
 
 type textColumn struct {
@@ -59,7 +58,7 @@ func (w *textWriter[K, V]) Write(key K, value V) (err error) {
 		return nil
 	}
 	w.key, w.value = key, value
-	line := w.line[:0]
+	line := w.out.AvailableBuffer()
 	for i, column := range w.columns {
 		if i > 0 {
 			line = append(line, w.separator...)
@@ -68,9 +67,7 @@ func (w *textWriter[K, V]) Write(key K, value V) (err error) {
 			return err
 		}
 	}
-	line = append(line, '\n')
-	w.line = line
-	_, err = w.out.Write(line)
+	_, err = w.out.Write(append(line, '\n'))
 	return err
 }
 

@@ -23,9 +23,21 @@ const (
 // tasks. A split is at most a quarter of a task's memory, so that its output
 // and the index of that normally fit a sort buffer of half.
 func AutoSplitSize(totalBytes int64, slots int, taskMemoryBytes int64) int64 {
-	largest := max(taskMemoryBytes/4, minAutoSplitBytes)
+	return evenSplitSize(totalBytes, slots, taskMemoryBytes/4)
+}
+
+// SortingSplitSize is AutoSplitSize for maps that combine nothing, and so gain
+// nothing from a large split. Several waves of smaller ones sort in less memory,
+// which each wave finds warm, and reducers fetch from the first while others run.
+func SortingSplitSize(totalBytes int64, slots int, taskMemoryBytes int64) int64 {
+	const waves, smallest = 8, 32 << 20
+	wanted := max(divideUp(totalBytes, waves*int64(max(slots, 1))), smallest)
+	return evenSplitSize(totalBytes, slots, min(wanted, taskMemoryBytes/4))
+}
+
+func evenSplitSize(totalBytes int64, slots int, largest int64) int64 {
 	perSlot := divideUp(totalBytes, int64(max(slots, 1)))
-	waves := max(divideUp(perSlot, largest), 1)
+	waves := max(divideUp(perSlot, max(largest, minAutoSplitBytes)), 1)
 	return max(divideUp(perSlot, waves), minAutoSplitBytes)
 }
 

@@ -9,8 +9,10 @@ import (
 	"github.com/weftmr/weft/mrruntime/task"
 )
 
-func (s *step[K, V]) Combiner(a *task.Attempt, compare func(x, y []byte) int) func(*sorter.Merger, func(key, value []byte)) error {
-	if s.combine == nil && s.combineAll == nil && s.fold == nil {
+func (j Job[K, V]) combines() bool { return j.combine != nil || j.combineAll != nil || j.fold != nil }
+
+func (s *step[K, V]) Combiner(a *task.Attempt, order sorter.Order) func(*sorter.Merger, func(key, value []byte)) error {
+	if !s.combines() {
 		return nil
 	}
 	return func(in *sorter.Merger, write func(key, value []byte)) error {
@@ -24,7 +26,7 @@ func (s *step[K, V]) Combiner(a *task.Attempt, compare func(x, y []byte) int) fu
 			a.Counters.Get(counters.CombineOutputRecords).Add(written)
 		}()
 		if s.combineAll != nil {
-			return s.combineAndSort(ctx, g, compare, func(key, value []byte) bool {
+			return s.combineAndSort(ctx, g, order, func(key, value []byte) bool {
 				written++
 				write(key, value)
 				return true
@@ -51,8 +53,8 @@ func (s *step[K, V]) Combiner(a *task.Attempt, compare func(x, y []byte) int) fu
 	}
 }
 
-func (s *step[K, V]) combineAndSort(ctx *Context, g *groups[K, V], compare func(x, y []byte) int, write func(key, value []byte) bool) error {
-	sorted, err := ctx.attempt.NewSideSort(compare)
+func (s *step[K, V]) combineAndSort(ctx *Context, g *groups[K, V], order sorter.Order, write func(key, value []byte) bool) error {
+	sorted, err := ctx.attempt.NewSideSort(order)
 	if err != nil {
 		return err
 	}

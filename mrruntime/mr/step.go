@@ -6,6 +6,7 @@ import (
 
 	"github.com/weftmr/weft/mrruntime/codec"
 	"github.com/weftmr/weft/mrruntime/settings"
+	"github.com/weftmr/weft/mrruntime/sorter"
 	"github.com/weftmr/weft/mrruntime/task"
 )
 
@@ -32,7 +33,7 @@ func (j Job[K, V]) compile(_ settings.Conf, previous *handoff) (_ []*task.Step, 
 	if s.mappers, err = j.source.mappers(previous); err != nil {
 		return nil, nil, err
 	}
-	compiled := &task.Step{Name: j.name, Conf: j.conf, Code: s}
+	compiled := &task.Step{Name: j.name, Conf: j.conf, Combines: j.combines(), Code: s}
 	for _, m := range s.mappers {
 		compiled.Inputs = append(compiled.Inputs, task.Input{Name: m.name, Format: m.format})
 	}
@@ -66,12 +67,15 @@ func (s *step[K, V]) compileKeys() (keys task.Keys, err error) {
 	}
 	keys = task.Keys{Hash: s.keys.Hash(), Text: s.keyText, TotalOrder: s.totalOrder, CustomPartitioner: s.partition != nil}
 	if s.compare != nil {
-		keys.NewCompare = onDecoded(s.keys, s.compare)
+		keys.NewOrder = func(fail func(error)) sorter.Order { return sorter.OrderOf(s.keys.NewCoder(fail).Decode, s.compare) }
 	} else if s.compareBytes != nil {
-		keys.NewCompare = func(func(error)) func(a, b []byte) int { return s.compareBytes }
+		keys.NewOrder = func(func(error)) sorter.Order { return sorter.OrderOfBytes(s.compareBytes) }
 	}
 	if s.sameGroup != nil {
-		keys.NewSameGroup = onDecoded(s.keys, s.sameGroup)
+		keys.NewSameGroup = func(fail func(error)) func(a, b []byte) bool {
+			coder := s.keys.NewCoder(fail)
+			return func(a, b []byte) bool { return s.sameGroup(coder.Decode(a), coder.Decode(b)) }
+		}
 	}
 	if s.groupFields != nil {
 		prefix, err := s.keys.Prefix(s.groupFields)
@@ -90,14 +94,6 @@ func (s *step[K, V]) keyText(encoded []byte) string {
 		return string(raw)
 	}
 	return fmt.Sprint(key)
-}
-
-// onDecoded turns a function of two keys into one of their encodings.
-func onDecoded[K, R any](keys codec.Scheme[K], f func(a, b K) R) func(fail func(error)) func(a, b []byte) R {
-	return func(fail func(error)) func(a, b []byte) R {
-		coder := keys.NewCoder(fail)
-		return func(a, b []byte) R { return f(coder.Decode(a), coder.Decode(b)) }
-	}
 }
 
 func (s *step[K, V]) newGroups(ctx *Context, in *task.Groups) *groups[K, V] {

@@ -78,20 +78,26 @@ func (b *batch) write(options *Options, path string, pulse pulse) (written, erro
 	}
 	arena := arena{b.data.items, min(b.size/max(b.count, 1), maxPrefetchSpan)}
 	sorter := entrySorter{arena: arena, spare: spare, pulse: pulse}
-	records := batchReader{arena: arena}
 	var start uint32
+	var readers batchReaders
 	return writeFile(options, path, func(w *writer, partition int) error {
-		records.rest, start = entries[start:ends[partition]], ends[partition]
-		if len(records.rest) == 0 {
+		own := entries[start:ends[partition]]
+		if start = ends[partition]; len(own) == 0 {
 			return nil
 		}
-		if err := sorter.sort(records.rest, options.Compare); err != nil {
-			return err
+		sorted := [][]entry{own}
+		if options.Order == nil {
+			sorter.sort(own)
+		} else {
+			sorted = sorter.sortChunks(own, options.Order)
 		}
-		if options.Combine != nil {
-			return w.addMerged(newMerger([]blockSource{&records}, int64(len(records.rest)), nil, pulse), options.Combine)
+		switch {
+		case sorter.err != nil:
+			return sorter.err
+		case len(sorted) == 1 && options.Combine == nil:
+			return arena.writeTo(w, own, pulse)
 		}
-		return records.writeTo(w, pulse)
+		return w.addMerged(newMerger(readers.over(arena, sorted), int64(len(own)), options.Order, pulse), options.Combine)
 	})
 }
 
@@ -153,22 +159,15 @@ func (a *arena) key(e entry, depth int) []byte {
 	return data[key+depth : value]
 }
 
-// A batchReader reads sorted entries' records. It is the blockSource of a
-// spill's combiner.
-type batchReader struct {
-	arena
-	rest  []entry
-	block []byte
-}
-
-func (r *batchReader) writeTo(w *writer, pulse pulse) error {
+// writeTo writes the records of sorted entries.
+func (a *arena) writeTo(w *writer, rest []entry, pulse pulse) error {
 	unreported, reportedLength := 0, int64(-1)
-	for len(r.rest) > 0 && w.err == nil {
-		r.prefetch(r.rest, 2*prefetchGroup)
-		group := r.rest[:min(prefetchGroup, len(r.rest))]
-		r.rest = r.rest[len(group):]
+	for len(rest) > 0 && w.err == nil {
+		a.prefetch(rest, 2*prefetchGroup)
+		group := rest[:min(prefetchGroup, len(rest))]
+		rest = rest[len(group):]
 		for _, e := range group {
-			w.addEncoded(r.record(e))
+			w.addEncoded(a.record(e))
 		}
 		if unreported += len(group); w.extent.Length != reportedLength {
 			if err := pulse(unreported); err != nil {
@@ -180,17 +179,37 @@ func (r *batchReader) writeTo(w *writer, pulse pulse) error {
 	return w.err
 }
 
-func (r *batchReader) nextBlock() ([]byte, error) {
-	if r.block == nil {
-		r.block = make([]byte, 0, blockSize+prefixSlack)
+// A batchReader is the blockSource of sorted entries.
+type batchReader struct {
+	arena
+	rest  []entry
+	block [batchBlockSize + prefixSlack]byte
+}
+
+// batchBlockSize lets the blocks of all of a merge's batchReaders share the cache.
+const batchBlockSize = 8 << 10
+
+// batchReaders are used again for each partition.
+type batchReaders []blockSource
+
+func (readers *batchReaders) over(records arena, sorted [][]entry) []blockSource {
+	for i, entries := range sorted {
+		if i == len(*readers) {
+			*readers = append(*readers, &batchReader{arena: records})
+		}
+		(*readers)[i].(*batchReader).rest = entries
 	}
-	block := r.block
+	return (*readers)[:len(sorted)]
+}
+
+func (r *batchReader) nextBlock() ([]byte, error) {
+	block := r.block[:0]
 	for i := 0; len(r.rest) > 0; i++ {
 		if i%prefetchGroup == 0 {
 			r.prefetch(r.rest, 2*prefetchGroup)
 		}
 		record := r.record(r.rest[0])
-		if len(block)+len(record) > blockSize {
+		if len(block)+len(record) > batchBlockSize {
 			if len(block) == 0 {
 				block, r.rest = record, r.rest[1:]
 			}

@@ -59,7 +59,7 @@ func BenchmarkCollect(b *testing.B) {
 	for _, s := range shapes {
 		run(s.name, s, Options{})
 	}
-	run("comparator", shapes[0], Options{Compare: bytes.Compare})
+	run("comparator", shapes[0], Options{Order: OrderOfBytes(bytes.Compare)})
 	run("compressed", shapes[3], Options{Compress: true})
 }
 

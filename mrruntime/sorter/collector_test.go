@@ -164,7 +164,7 @@ func randomOptions(t testing.TB, r *rand.Rand, size int) Options {
 	options.SpillPercent = pick(r, 0.3, 0.8, 1)
 	options.MergeFactor = pick(r, 0, 2, 3, 5)
 	options.Compress = r.IntN(3) == 0
-	options.Compare = pick(r, nil, nil, descending)
+	options.Order = pick(r, nil, nil, OrderOfBytes(descending))
 	options.Combine = pick(r, nil, nil, concatenate)
 	return options
 }
@@ -180,7 +180,7 @@ func TestCollectorMatchesStableSort(t *testing.T) {
 				records := numbered(r, s.keys(r, size), options.Partitions)
 				path, _ := mustCollect(t, options, records)
 
-				got, want := readOutput(t, path, options.Partitions), stableSort(records, options.Compare != nil)
+				got, want := readOutput(t, path, options.Partitions), stableSort(records, options.Order != nil)
 				if options.Combine != nil {
 					got, want = concatenated(got), concatenated(want)
 				}
@@ -257,7 +257,7 @@ func TestInconsistentComparatorLosesNothing(t *testing.T) {
 		"random":           func(_, _ []byte) int { return r.IntN(3) - 1 },
 	} {
 		options := smallOptions(t)
-		options.Compare = compare
+		options.Order = OrderOfBytes(compare)
 		path, _ := mustCollect(t, options, records)
 		got := readOutput(t, path, 1)
 		if name != "random" && !slices.IsSortedFunc(got, func(a, b record) int { return strings.Compare(a.key, b.key) }) {
@@ -307,7 +307,7 @@ func explode(_, _ []byte) int { panic("boom") }
 func TestPanicBecomesError(t *testing.T) {
 	for _, size := range []int{1 << 10, 100 << 10} {
 		inCompare, inCombine := smallOptions(t), smallOptions(t)
-		inCompare.Compare = explode
+		inCompare.Order = OrderOfBytes(explode)
 		inCombine.Combine = func(*Merger, func(key, value []byte)) error { return fmt.Errorf("%d", explode(nil, nil)) }
 		for _, options := range []Options{inCompare, inCombine} {
 			_, err := collect(t.Context(), options, someRecords(size, 1), filepath.Join(options.Dir, "output"))

@@ -24,7 +24,8 @@ type Merger struct {
 	losers  []contender
 	winner  int
 	current *cursor
-	compare func(a, b []byte) int
+	// custom has a slot for each cursor, unless keys are in byte order.
+	custom Slots
 
 	pulse pulse
 	// Counts of records: in all, returned, and returned at the last pulse.
@@ -55,10 +56,13 @@ const (
 	undecided prefix = prefixSize + 1
 )
 
-func newMerger(sources []blockSource, records int64, compare func(a, b []byte) int, pulse pulse) *Merger {
-	m := &Merger{cursors: make([]cursor, len(sources)), compare: compare, pulse: pulse, total: records}
+func newMerger(sources []blockSource, records int64, order Order, pulse pulse) *Merger {
+	m := &Merger{cursors: make([]cursor, len(sources)), pulse: pulse, total: records}
 	for i, source := range sources {
 		m.cursors[i].source = source
+	}
+	if order != nil && len(sources) > 1 {
+		m.custom = order(len(sources))
 	}
 	return m
 }
@@ -68,7 +72,7 @@ func (m *Merger) Next() bool {
 	if m.current == nil {
 		return m.start()
 	}
-	best := contender{m.advance(m.current), m.winner}
+	best := contender{m.advance(m.winner), m.winner}
 	losers := m.losers
 	for node := uint(len(losers)+best.run) / 2; node > 0; node /= 2 {
 		other := losers[node]
@@ -123,7 +127,7 @@ func (m *Merger) start() bool {
 // play returns the winner below a node.
 func (m *Merger) play(node int) contender {
 	if run := node - len(m.cursors); run >= 0 {
-		return contender{m.advance(&m.cursors[run]), run}
+		return contender{m.advance(run), run}
 	}
 	winner, loser := m.play(2*node), m.play(2*node+1)
 	if loser.prefix < winner.prefix || loser.prefix == winner.prefix && m.breakTie(loser, winner) != 0 {
@@ -147,11 +151,10 @@ func (m *Merger) crown(best contender) bool {
 func (m *Merger) breakTie(a, b contender) int {
 	order := 0
 	if !a.prefix.whole() && a.prefix != exhausted {
-		first, second := m.cursors[a.run].currentKey(), m.cursors[b.run].currentKey()
-		if m.compare == nil {
-			order = bytes.Compare(first, second)
+		if m.custom.Compare == nil {
+			order = bytes.Compare(m.cursors[a.run].currentKey(), m.cursors[b.run].currentKey())
 		} else {
-			order = m.compare(first, second)
+			order = m.custom.Compare(a.run, b.run)
 		}
 	}
 	if order == 0 {
@@ -161,14 +164,16 @@ func (m *Merger) breakTie(a, b contender) int {
 }
 
 // advance moves a cursor to its next record, and returns that record's prefix.
-func (m *Merger) advance(c *cursor) prefix {
+func (m *Merger) advance(run int) prefix {
+	c := &m.cursors[run]
 	if c.end == len(c.block) && !m.load(c) {
 		return exhausted
 	}
 	start := c.end
 	key, value, end := parseRecord(c.block[start:])
 	c.start, c.key, c.value, c.end = start, start+key, start+value, start+end
-	if m.compare != nil {
+	if m.custom.Hold != nil {
+		m.custom.Hold(run, c.currentKey())
 		return undecided
 	}
 	return prefixOf(c.block[c.key:c.value])

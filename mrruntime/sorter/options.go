@@ -14,7 +14,7 @@ import (
 	"github.com/weftmr/weft/mrruntime/counters"
 )
 
-// Options says how to sort. Compare and Combine are called by one goroutine at
+// Options says how to sort. Order and Combine are called by one goroutine at
 // a time, which need not be the one that adds records.
 type Options struct {
 	// Partitions is the number of runs in a Collector's output.
@@ -32,9 +32,9 @@ type Options struct {
 	CombineMinSpills int
 	// Compress makes files smaller at some cost in time.
 	Compress bool
-	// Compare orders keys; nil is byte order, which is much faster. If it
-	// contradicts itself the order is undefined, but no record is lost.
-	Compare func(a, b []byte) int
+	// Order is much slower than byte order. If it contradicts itself the order
+	// is undefined, but no record is lost.
+	Order Order
 	// Combine, if set, rewrites one partition's sorted records on their way to
 	// disk. It must keep them in order. emit copies its arguments.
 	Combine func(in *Merger, emit func(key, value []byte)) error
@@ -67,7 +67,7 @@ func (o Options) withDefaults() Options {
 	return o
 }
 
-// PanicError is a panic in Compare or Combine.
+// PanicError is a panic in Order or Combine.
 type PanicError struct {
 	Value any
 	Stack []byte

@@ -79,7 +79,7 @@ func (p *passes) merge(runs []Run, path string, combine bool, pulse pulse) (writ
 		combiner = nil
 	}
 	return writeFile(p.options, path, func(w *writer, partition int) error {
-		in, err := group.merge(partition, p.options.Compare, pulse)
+		in, err := group.merge(partition, p.options.Order, pulse)
 		if err != nil {
 			return err
 		}

@@ -140,7 +140,7 @@ func open(files fileSystem, runs []Run) (*openRuns, error) {
 }
 
 // merge starts on one partition, which ends the merge of the one before.
-func (g *openRuns) merge(partition int, compare func(a, b []byte) int, pulse pulse) (*Merger, error) {
+func (g *openRuns) merge(partition int, order Order, pulse pulse) (*Merger, error) {
 	var sources []blockSource
 	var records int64
 	for _, reader := range g.readers {
@@ -152,7 +152,7 @@ func (g *openRuns) merge(partition int, compare func(a, b []byte) int, pulse pul
 			records += reader.rest.Records
 		}
 	}
-	return newMerger(sources, records, compare, pulse), nil
+	return newMerger(sources, records, order, pulse), nil
 }
 
 func (g *openRuns) close() {

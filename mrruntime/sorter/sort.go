@@ -2,7 +2,9 @@ package sorter
 
 import (
 	"bytes"
+	"math"
 	"math/bits"
+	"slices"
 )
 
 const (
@@ -13,6 +15,8 @@ const (
 	// maxRefills bounds the work on keys that part from each other only a few
 	// at a time. Beyond it, comparing them is quicker.
 	maxRefills = 24
+	// maxChunks is about how many chunks are merged under a custom order.
+	maxChunks = 64
 	// pulseEntries is the least work that is worth a pulse.
 	pulseEntries = 4096
 )
@@ -27,19 +31,32 @@ type entrySorter struct {
 	err error
 }
 
-func (s *entrySorter) sort(entries []entry, compare func(a, b []byte) int) error {
+// sort puts entries in byte order.
+func (s *entrySorter) sort(entries []entry) {
 	const twoBytes = 16
-	switch {
-	case compare != nil:
-		s.comparisonSort(entries, 0, compare)
-	case bits.LeadingZeros64(varyingBits(entries)) >= twoBytes:
+	depth := 0
+	if bits.LeadingZeros64(varyingBits(entries)) >= twoBytes {
 		// Integers and dates begin alike. A refill is cheap now, while the
 		// entries still follow their records.
-		s.radixSort(entries, s.refill(entries, 0), 0)
-	default:
-		s.radixSort(entries, 0, 0)
+		depth = s.refill(entries, 0)
 	}
-	return s.err
+	s.radixSort(entries, depth, 0)
+}
+
+// sortChunks sorts entries a chunk at a time, and leaves the chunks to be
+// merged. A chunk's decoded keys take little memory, and stay in the cache.
+func (s *entrySorter) sortChunks(entries []entry, order Order) (chunks [][]entry) {
+	size := max(len(entries)/maxChunks, int(math.Sqrt(float64(len(entries)))), 1)
+	slots := order(size)
+	for chunk := range slices.Chunk(entries, size) {
+		for i := range chunk {
+			slots.Hold(i, s.key(chunk[i], 0))
+			chunk[i].prefix = prefix(i)
+		}
+		s.mergeSort(chunk, slots.Compare)
+		chunks = append(chunks, chunk)
+	}
+	return chunks
 }
 
 // stopped is called before work on some entries.
@@ -149,7 +166,7 @@ func (s *entrySorter) sortDeeper(entries []entry, depth, refills int) {
 	}
 	depth += prefixSize
 	if refills == maxRefills {
-		s.comparisonSort(entries, depth, bytes.Compare)
+		s.comparisonSort(entries, depth)
 		return
 	}
 	s.radixSort(entries, s.refill(entries, depth), refills+1)
@@ -180,21 +197,18 @@ func (s *entrySorter) refill(entries []entry, depth int) int {
 
 // comparisonSort orders entries by their keys from depth on. It has no use for
 // prefixes, so it keeps each key's bounds in their place.
-func (s *entrySorter) comparisonSort(entries []entry, depth int, compare func(a, b []byte) int) {
+func (s *entrySorter) comparisonSort(entries []entry, depth int) {
 	for i, e := range entries {
 		key, value, _ := parseRecord(s.data[e.offset:])
 		entries[i].prefix = prefix(int(e.offset)+key+depth)<<32 | prefix(int(e.offset)+value)
 	}
-	s.mergeSort(entries, compare)
+	key := func(bounds int) []byte { return s.data[uint(bounds)>>32 : uint32(bounds)] }
+	s.mergeSort(entries, func(a, b int) int { return bytes.Compare(key(a), key(b)) })
 }
 
-func (s *entrySorter) boundedKey(e entry) []byte {
-	return s.data[e.prefix>>32 : uint32(e.prefix) : uint32(e.prefix)]
-}
-
-// mergeSort makes few comparisons, and no answer to them can make it drop an
-// entry or run longer.
-func (s *entrySorter) mergeSort(entries []entry, compare func(a, b []byte) int) {
+// mergeSort compares what stands in place of the prefixes. It makes few
+// comparisons, and no answer to them can make it drop an entry or run longer.
+func (s *entrySorter) mergeSort(entries []entry, compare func(a, b int) int) {
 	if len(entries) < 2 {
 		return
 	}
@@ -205,21 +219,19 @@ func (s *entrySorter) mergeSort(entries []entry, compare func(a, b []byte) int) 
 		return
 	}
 	// Sorted input is common enough to look for, where the look costs little.
-	if len(entries) > insertionLimit && compare(s.boundedKey(entries[middle-1]), s.boundedKey(entries[middle])) <= 0 {
+	if len(entries) > insertionLimit && compare(int(entries[middle-1].prefix), int(entries[middle].prefix)) <= 0 {
 		return
 	}
-	left, right := s.spare[:copy(s.spare, entries[:middle])], entries[middle:]
-	out := 0
-	for ; len(left) > 0 && len(right) > 0; out++ {
-		if out%prefetchGroup == 0 && len(entries) >= pulseEntries {
-			s.prefetch(left, prefetchGroup)
-			s.prefetch(right, prefetchGroup)
+	// The outcome cannot be predicted, so it moves the indexes without a branch.
+	both := s.spare[:copy(s.spare, entries)]
+	left, right, out := 0, middle, 0
+	for ; left < middle && right < len(both); out++ {
+		fromRight := 0
+		if compare(int(both[left].prefix), int(both[right].prefix)) > 0 {
+			fromRight = 1
 		}
-		if compare(s.boundedKey(left[0]), s.boundedKey(right[0])) <= 0 {
-			entries[out], left = left[0], left[1:]
-		} else {
-			entries[out], right = right[0], right[1:]
-		}
+		entries[out] = both[left+(right-left)&-fromRight]
+		left, right = left+1-fromRight, right+fromRight
 	}
-	copy(entries[out:], left)
+	copy(entries[out:], both[left:middle])
 }

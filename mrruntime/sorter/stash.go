@@ -137,7 +137,7 @@ func (s *Stash) Merge(ctx context.Context, runs []Run) (*Merger, error) {
 		return nil, err
 	}
 	s.options.Progress(1)
-	return s.merging.merge(0, s.options.Compare, func(int) error { return context.Cause(ctx) })
+	return s.merging.merge(0, s.options.Order, func(int) error { return context.Cause(ctx) })
 }
 
 func (s *Stash) closeSpool() error {

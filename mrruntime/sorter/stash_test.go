@@ -47,7 +47,7 @@ func TestMergeIsTheSameWhereverRunsLie(t *testing.T) {
 				return got
 			}
 
-			got, want := merge(0), stableSort(records, options.Compare != nil)
+			got, want := merge(0), stableSort(records, options.Order != nil)
 			expectRecords(t, merge(len(outputs)/2), got)
 			expectRecords(t, merge(len(outputs)), got)
 			if options.Combine != nil {

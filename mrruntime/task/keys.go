@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"math"
 	"sort"
+
+	"github.com/weftmr/weft/mrruntime/sorter"
 )
 
 // Keys says how a step's encoded keys are ordered, grouped and partitioned.
@@ -12,8 +14,8 @@ type Keys struct {
 	Hash func(key []byte) int32
 	// Text spells a key for people.
 	Text func(key []byte) string
-	// NewCompare is nil for byte order.
-	NewCompare func(fail func(error)) func(a, b []byte) int
+	// NewOrder is nil for byte order.
+	NewOrder func(fail func(error)) sorter.Order
 	// NewPrefix, if set, groups and hashes keys by their start.
 	NewPrefix func() func(key []byte) []byte
 	// NewSameGroup, if set, says which neighbouring keys share a group.
@@ -24,18 +26,18 @@ type Keys struct {
 	CustomPartitioner bool
 }
 
-func (k Keys) comparator(a *Attempt) func(x, y []byte) int {
-	if k.NewCompare == nil {
+func (k Keys) order(a *Attempt) sorter.Order {
+	if k.NewOrder == nil {
 		return nil
 	}
-	return k.NewCompare(a.Fail)
+	return k.NewOrder(a.Fail)
 }
 
-func (k Keys) order(a *Attempt) func(x, y []byte) int {
-	if compare := k.comparator(a); compare != nil {
-		return compare
+func (k Keys) comparator(a *Attempt) func(x, y []byte) int {
+	if k.NewOrder == nil {
+		return bytes.Compare
 	}
-	return bytes.Compare
+	return k.order(a).Comparator()
 }
 
 // sameGroup returns nil if only identical keys share a group.
@@ -46,8 +48,8 @@ func (k Keys) sameGroup(a *Attempt) func(x, y []byte) bool {
 		return func(x, y []byte) bool { return bytes.HasPrefix(y, prefix(x)) }
 	case k.NewSameGroup != nil:
 		return k.NewSameGroup(a.Fail)
-	case k.NewCompare != nil:
-		compare := k.NewCompare(a.Fail)
+	case k.NewOrder != nil:
+		compare := k.comparator(a)
 		return func(x, y []byte) bool { return compare(x, y) == 0 }
 	}
 	return nil
@@ -71,8 +73,8 @@ func (k Keys) partitioner(a *Attempt) func(key []byte) int {
 // rangePartitioner sends a key that equals a cut point to the higher partition,
 // and with it the rest of the cut point's group.
 func (k Keys) rangePartitioner(a *Attempt) func(key []byte) int {
-	cuts, compare, sameGroup := a.Spec.CutPoints, k.order(a), k.sameGroup(a)
-	if k.NewCompare == nil && sameGroup == nil {
+	cuts, compare, sameGroup := a.Spec.CutPoints, k.comparator(a), k.sameGroup(a)
+	if k.NewOrder == nil && sameGroup == nil {
 		return newByteRanges(cuts).partition
 	}
 	return func(key []byte) int {

@@ -37,8 +37,8 @@ func (a *Attempt) sortOptions(step *Step) sorter.Options {
 		MergeFactor:      settings.MergeFactor.Get(a.Conf),
 		CombineMinSpills: settings.CombineMinSpills.Get(a.Conf),
 		Compress:         settings.CompressMapOutput.Get(a.Conf),
-		Compare:          step.Keys.comparator(a),
-		Combine:          step.Code.Combiner(a, step.Keys.comparator(a)),
+		Order:            step.Keys.order(a),
+		Combine:          step.Code.Combiner(a, step.Keys.order(a)),
 		Dir:              a.Spec.Site.TempDir,
 		Counters:         &a.Counters,
 	}

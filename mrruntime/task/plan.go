@@ -81,9 +81,14 @@ func (a *Attempt) plan(step *Step, request *mrpb.PlanRequest, plan *mrpb.Plan) e
 	plan.Reducers = int32(reducerCount(a.Conf, listings))
 	a.Spec.Reducers = plan.Reducers
 
-	size := input.AutoSplitSize(totalSize(listings), int(request.Slots), a.Spec.MemoryMb<<20)
-	if plan.Reducers == 0 {
-		size = input.MapOnlySplitSize(totalSize(listings))
+	var size int64
+	switch total, slots, memory := totalSize(listings), int(request.Slots), a.Spec.MemoryMb<<20; {
+	case plan.Reducers == 0:
+		size = input.MapOnlySplitSize(total)
+	case step.Combines:
+		size = input.AutoSplitSize(total, slots, memory)
+	default:
+		size = input.SortingSplitSize(total, slots, memory)
 	}
 	if plan.Splits, err = a.split(listings, size, a.Conf); err != nil {
 		return err

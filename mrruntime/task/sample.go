@@ -44,7 +44,7 @@ func (a *Attempt) planCutPoints(step *Step, listings []listing) ([][]byte, error
 		return nil, err
 	}
 
-	s := sampler{attempt: a, whole: step.Keys.NewCompare != nil || step.Keys.sameGroup(a) != nil}
+	s := sampler{attempt: a, whole: step.Keys.NewOrder != nil || step.Keys.sameGroup(a) != nil}
 	s.mapper = step.Code.MapToKeys(a, s.keep)
 	records := a.Counters.Get(counters.MapInputRecords)
 	// A format may plan more windows than were asked for.
@@ -66,7 +66,7 @@ func (a *Attempt) planCutPoints(step *Step, listings []listing) ([][]byte, error
 			length = 0
 		}
 	}
-	compare, sameGroup := step.Keys.order(a), step.Keys.sameGroup(a)
+	compare, sameGroup := step.Keys.comparator(a), step.Keys.sameGroup(a)
 	if sameGroup == nil {
 		sameGroup = bytes.Equal
 	}

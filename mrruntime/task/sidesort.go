@@ -15,14 +15,14 @@ type SideSort struct {
 	collector *sorter.Collector
 }
 
-// NewSideSort returns a SideSort, which must be closed. A nil compare is byte order.
-func (a *Attempt) NewSideSort(compare func(x, y []byte) int) (*SideSort, error) {
+// NewSideSort returns a SideSort, which must be closed.
+func (a *Attempt) NewSideSort(order sorter.Order) (*SideSort, error) {
 	dir, err := os.MkdirTemp(a.Spec.Site.TempDir, "sort")
 	if err != nil {
 		return nil, err
 	}
 	options := sorter.Options{
-		Partitions: 1, Memory: a.SideMemory(), SpillPercent: 1, Compare: compare, Dir: dir,
+		Partitions: 1, Memory: a.SideMemory(), SpillPercent: 1, Order: order, Dir: dir,
 		Progress: func(float64) { a.KeepAlive() },
 	}
 	return &SideSort{a, options, sorter.NewCollector(a, options)}, nil

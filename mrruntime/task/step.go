@@ -19,7 +19,9 @@ type Step struct {
 	Keys   Keys
 	// Unsortable says why the step can run only without reducers.
 	Unsortable error
-	Code       Code
+	// Combines is set if map output shrinks before it travels.
+	Combines bool
+	Code     Code
 }
 
 // Input is one of a step's input formats.
@@ -41,8 +43,8 @@ type Code interface {
 	// MapToText is for people to read.
 	MapToText(a *Attempt, w io.Writer) Mapper
 	// Combiner returns nil if the step has none. It runs beside the mapper,
-	// and must write in the order of compare, which is nil for byte order.
-	Combiner(a *Attempt, compare func(x, y []byte) int) func(in *sorter.Merger, emit func(key, value []byte)) error
+	// and must write in order.
+	Combiner(a *Attempt, order sorter.Order) func(in *sorter.Merger, emit func(key, value []byte)) error
 	Reduce(a *Attempt, groups *Groups) error
 }
 
