@@ -31,8 +31,8 @@ type account struct {
 	limit   Resources
 	// masters is what the admitted AppMasters hold.
 	masters Resources
-	// closed keeps new AppMasters from overtaking one that waits for others to end.
-	closed bool
+	// closedBy waits for AppMasters to end, and new ones may not overtake it.
+	closedBy *application
 
 	// For one round: the first application that the limit held back, and the
 	// room that is kept for it.
@@ -45,10 +45,15 @@ func (c *account) limited() bool { return c.ceiling < 1 }
 // allows lets the first AppMaster, and the first container that does work, go
 // over the limit. So no limit, however small, can cause a deadlock.
 func (c *account) allows(size Resources, master bool) bool {
-	if !c.limited() || (master && c.masters == Resources{}) || (!master && c.working == 0) {
-		return true
+	return !c.limited() || c.hasNone(master) || size.Fits(c.limit.Minus(c.used).Minus(c.kept))
+}
+
+// hasNone reports whether the next AppMaster, or the next task, would be the only one.
+func (c *account) hasNone(master bool) bool {
+	if master {
+		return c.masters == Resources{}
 	}
-	return size.Fits(c.limit.Minus(c.used).Minus(c.kept))
+	return c.working == 0
 }
 
 // limiting returns the nearest account that does not allow the application a container, or nil.

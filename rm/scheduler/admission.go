@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/weftmr/weft/api/platformpb"
@@ -12,10 +13,15 @@ type refusal struct {
 	account *account
 	// overHalf tells the rule for coordinators from the account's limit.
 	overHalf bool
+	// taker, if set, is the one that it was evicted for.
+	taker *application
 }
 
 // refusal returns nil if an AppMaster needs only the end of some tasks.
 func (s *Scheduler) refusal(a *application) *refusal {
+	if taker := s.yieldsTo(a); taker != nil {
+		return &refusal{taker: taker}
+	}
 	size, leaf := a.masterAsk.size, a.queue
 	// Other queues' AppMasters must not keep a queue from its guarantee.
 	entitled := underHalf(leaf.coordinators, leaf.guaranteed, size)
@@ -23,7 +29,7 @@ func (s *Scheduler) refusal(a *application) *refusal {
 		if c.masters == (Resources{}) {
 			continue
 		}
-		if c.limited() && (c.closed || !size.Fits(c.limit.Minus(c.masters))) {
+		if c.limited() && (a.behind(c.closedBy) || !size.Fits(c.limit.Minus(c.masters))) {
 			return &refusal{account: c}
 		}
 		if a.coordinates() && c.coordinators != (Resources{}) && !underHalf(c.coordinators, c.limit, size) && !(entitled && c != a.accounts[0]) {
@@ -49,8 +55,11 @@ func underHalf(coordinators, limit, size Resources) bool {
 func (s *Scheduler) parkMaster(a *application, why *refusal) {
 	s.park(a)
 	switch {
+	case why.taker != nil:
+		why.taker.blocks = true
+	case why.overHalf:
 	case why.account != nil:
-		why.account.closed = why.account.closed || !why.overHalf
+		why.account.closedBy = cmp.Or(why.account.closedBy, a)
 	case len(s.closed) < maxReservations && s.couldRun(a):
 		neediest := a.masterAsk.shape
 		for _, sh := range a.largest {
@@ -65,6 +74,12 @@ func (s *Scheduler) parkMaster(a *application, why *refusal) {
 			a.reserved.closedBy, s.closed = a, append(s.closed, a.reserved)
 		}
 	}
+}
+
+// behind reports whether another application, if there is one, was ahead in
+// line when the waiting AppMasters were last reconsidered.
+func (a *application) behind(other *application) bool {
+	return other != nil && other.examined < a.examined
 }
 
 // couldRun reports whether the application would be admitted to an idle cluster.
@@ -107,6 +122,9 @@ func (s *Scheduler) fitsBeside(m measure, sh shape, a *application, n *node) boo
 
 func (s *Scheduler) admit(a *application, master *container) {
 	a.master, a.wantsMaster = master, false
+	// Others may have been parked on its account.
+	s.roomChanged = s.roomChanged || a.blocks
+	a.evictedFor, a.blocks = eviction{}, false
 	s.admitted = append(s.admitted, a)
 	for _, sh := range a.largest {
 		s.largest.replace(shape{}, sh)

@@ -63,6 +63,7 @@ func (s *Scheduler) anyRoom() bool {
 // some tasks would make room for. If it cannot, it takes it out of the line.
 func (s *Scheduler) serve(a *application) {
 	if a.wantsMaster {
+		a.examined = min(a.examined, s.nextTurn())
 		if why := s.refusal(a); why != nil {
 			s.parkMaster(a, why)
 			return
@@ -93,7 +94,7 @@ func (s *Scheduler) serve(a *application) {
 // accepts holds the tests of a node that are not part of a shape.
 func (s *Scheduler) accepts(a *application, n *node) bool {
 	if a.wantsMaster {
-		return (n.closedBy == nil || n.closedBy == a) && s.leavesRoom(a, n)
+		return !a.behind(n.closedBy) && s.leavesRoom(a, n)
 	}
 	return !slices.Contains(a.avoid, n.id)
 }

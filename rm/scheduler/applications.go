@@ -3,6 +3,7 @@ package scheduler
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -52,7 +53,12 @@ type application struct {
 	arrived, served uint64
 	least           Resources // as counted in Scheduler.wanted
 	parked          bool
-	reserved        *node // where it last waited for room
+	// examined is the turn at which its AppMaster first came up since reconsider.
+	examined uint64
+	// blocks means that an application evicted for this one is parked until it starts.
+	blocks     bool
+	evictedFor eviction
+	reserved   *node // where it last waited for room
 	// choosy is set, with its time, once it passes up room far from its data.
 	choosy      bool
 	choosySince time.Duration
@@ -61,6 +67,8 @@ type application struct {
 	giveBack      []string
 	giveBackStale bool
 }
+
+const notExamined = math.MaxUint64
 
 type ask struct {
 	id int32

@@ -39,6 +39,8 @@ func (s *Scheduler) whyNoMaster(a *application) string {
 	switch {
 	case why == nil:
 		return s.whyNoRoom(a, a.masterAsk.shape)
+	case why.taker != nil:
+		return fmt.Sprintf("it was preempted for %s, which must start first", why.taker.id)
 	case why.overHalf:
 		c := why.account
 		return fmt.Sprintf("AppMasters already hold %v, and no more start once they have half of the %v open to %s", c.coordinators, c.limit, c.owner)
@@ -51,7 +53,7 @@ func (s *Scheduler) whyNoMaster(a *application) string {
 		return fmt.Sprintf("its tasks need %v, and %s", a.largest[i], s.whyNoRoom(a, a.largest[i]))
 	}
 	for _, n := range s.closed {
-		if n.closedBy != a && n.suits(a.masterAsk.labels) && size.Fits(n.offer(besideMasters)) && s.leavesRoom(a, n) {
+		if a.behind(n.closedBy) && n.suits(a.masterAsk.labels) && size.Fits(n.offer(besideMasters)) && s.leavesRoom(a, n) {
 			return fmt.Sprintf("node %s takes no more AppMasters until %s, which is ahead, has started", n.id, n.closedBy.id)
 		}
 	}

@@ -46,10 +46,6 @@ func (s *Scheduler) SetQueues(tree queues.Tree) {
 	if slices.Equal(tree, s.tree) {
 		return
 	}
-	apps := inOrder(s.apps)
-	for _, a := range apps {
-		s.leave(a)
-	}
 	old := s.named
 	s.tree, s.queues, s.named = tree, nil, map[string]*queue{}
 	s.root = s.addQueue(&platformpb.Queue{GuaranteePercent: 100, GraceMs: defaultGrace.Milliseconds()}, nil)
@@ -62,7 +58,8 @@ func (s *Scheduler) SetQueues(tree queues.Tree) {
 		s.named[definition.Name] = q
 	}
 	s.strays = s.addQueue(new(platformpb.Queue), s.root)
-	for _, a := range apps {
+	for _, a := range inOrder(s.apps) {
+		a.accounts, a.charged, a.claim.position = nil, tally{}, 0
 		s.join(a)
 	}
 	s.roomChanged = true
@@ -164,8 +161,12 @@ func (s *Scheduler) stand(a *application, waits bool) {
 }
 
 // rank puts queues under their guarantee first, by the part of it that they
-// have. What is left over is shared equally.
+// have. What is left over is shared equally. Those with nothing at work take
+// turns, whatever their AppMasters hold.
 func (q *queue) rank(share float64) {
+	if q.working == 0 {
+		share = 0
+	}
 	if share < q.guarantee {
 		q.claim.tier, q.claim.share = underGuarantee, share/q.guarantee
 	} else {
@@ -211,14 +212,14 @@ func (s *Scheduler) reconsider() {
 	}
 	for _, q := range s.queues {
 		for _, a := range q.apps {
-			a.parked = false
+			a.parked, a.examined = false, notExamined
 			s.requeue(a)
 		}
 	}
 }
 
 func (c *account) reset(total Resources) {
-	c.limit, c.masters, c.closed = total.times(c.ceiling), Resources{}, false
+	c.limit, c.masters, c.closedBy = total.times(c.ceiling), Resources{}, nil
 }
 
 // multiset counts values other than the zero one.

@@ -56,6 +56,12 @@ func (r Resources) each(change func(int64) int64) Resources {
 	return Resources{change(r.MemoryMB), change(r.Millicores), r.named.merge("", func(a, _ int64) int64 { return change(a) })}
 }
 
+// ofKinds leaves out the countable resources that another amount has none of.
+func (r Resources) ofKinds(o Resources) Resources {
+	r.named = r.named.merge(o.named, func(own, other int64) int64 { return own * min(other, 1) })
+	return r
+}
+
 // times rounds down, but not for want of floating-point precision.
 func (r Resources) times(factor float64) Resources {
 	return r.each(func(amount int64) int64 { return int64(math.Floor(float64(amount)*factor + 1e-6)) })

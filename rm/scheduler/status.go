@@ -1,6 +1,10 @@
 package scheduler
 
-import "github.com/weftmr/weft/api/platformpb"
+import (
+	"slices"
+
+	"github.com/weftmr/weft/api/platformpb"
+)
 
 // QueueStatus is a queue's definition with what it holds and wants, counting
 // the queues below it.
@@ -20,34 +24,55 @@ type QueueStatus struct {
 // maxDemand keeps the sum of absurd asks from overflowing.
 const maxDemand = 1 << 50
 
+// census is what applications hold and want, beyond what accounts keep track of.
+type census struct {
+	masters, demand              Resources
+	running, pending, containers int
+}
+
+func (c *census) add(o census) {
+	c.masters = c.masters.Plus(o.masters)
+	c.demand = c.demand.Plus(o.demand).each(func(amount int64) int64 { return min(amount, maxDemand) })
+	c.running, c.pending, c.containers = c.running+o.running, c.pending+o.pending, c.containers+o.containers
+}
+
+func (a *application) census() census {
+	c := census{masters: a.mastersUsed, containers: len(a.containers)}
+	if a.master != nil {
+		c.running = 1
+	} else if a.wantsMaster {
+		c.pending = 1
+	}
+	for k := range a.unmetAsks {
+		unmet := int64(a.unmet(k))
+		c.add(census{demand: k.size.each(func(amount int64) int64 { return min(amount, maxDemand/unmet) * unmet })})
+	}
+	return c
+}
+
 // Queues lists the queues by name.
 func (s *Scheduler) Queues() []QueueStatus {
+	sums := make(map[*queue]census, len(s.queues))
+	for _, q := range slices.Backward(s.queues) {
+		sum, above := sums[q], sums[q.parent]
+		for _, a := range q.apps {
+			sum.add(a.census())
+		}
+		above.add(sum)
+		sums[q], sums[q.parent] = sum, above
+	}
 	list := make([]QueueStatus, len(s.tree))
 	for i, definition := range s.tree {
-		q, status := s.named[definition.Name], &list[i]
-		var masters, demand Resources
-		for _, below := range s.queues {
-			if !q.holds(below) {
-				continue
-			}
-			for _, a := range below.apps {
-				masters = masters.Plus(a.mastersUsed)
-				for k := range a.unmetAsks {
-					unmet := int64(a.unmet(k))
-					wanted := k.size.each(func(amount int64) int64 { return min(amount, maxDemand/unmet) * unmet })
-					demand = demand.Plus(wanted).each(func(amount int64) int64 { return min(amount, maxDemand) })
-				}
-				if status.Containers += len(a.containers); a.master != nil {
-					status.Running++
-				} else if a.wantsMaster {
-					status.Pending++
-				}
-			}
+		q := s.named[definition.Name]
+		sum := sums[q]
+		list[i] = QueueStatus{
+			Queue:     definition,
+			Leaf:      s.tree.IsLeaf(definition.Name),
+			Guarantee: s.total.times(q.guarantee).Proto(),
+			Maximum:   s.total.times(s.tree.Maximum(definition.Name) / 100).Proto(),
+			Used:      q.used.Proto(), Masters: sum.masters.Proto(), Demand: sum.demand.Proto(),
+			Running: sum.running, Pending: sum.pending, Containers: sum.containers,
 		}
-		status.Queue, status.Leaf = definition, s.tree.IsLeaf(definition.Name)
-		status.Guarantee = s.total.times(q.guarantee).Proto()
-		status.Maximum = s.total.times(s.tree.Maximum(definition.Name) / 100).Proto()
-		status.Used, status.Masters, status.Demand = q.used.Proto(), masters.Proto(), demand.Proto()
 	}
 	return list
 }

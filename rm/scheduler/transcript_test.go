@@ -1,25 +1,30 @@
 package scheduler
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/api/platformpb"
+	"github.com/weftmr/weft/rm/queues"
 )
 
 var update = flag.Bool("update", false, "rewrite the transcripts in testdata")
 
 // A transcript is commands, each followed by its indented actions. Sizes are
-// MB/MILLICORES, applications a1, a2, … and containers c1, c2, … in order of grant.
+// MB/MILLICORES or MB/MILLICORES/GPUS, applications a1, a2, … and containers c1,
+// c2, … in order of grant. Options are KEY=VALUE.
 func TestTranscripts(t *testing.T) {
 	paths, err := filepath.Glob("testdata/*.txt")
 	if err != nil || len(paths) == 0 {
@@ -52,6 +57,8 @@ type player struct {
 	grants map[string]*platformpb.Container // by short name
 	names  map[string]string
 	out    strings.Builder
+	// brief launches each grant and greets for each AppMaster, without a word of it.
+	brief bool
 }
 
 func (p *player) play(line string) {
@@ -60,24 +67,60 @@ func (p *player) play(line string) {
 	}
 	p.out.WriteString(line)
 	if words := strings.Fields(line); len(words) > 0 && words[0] != "#" {
-		p.run(words[0], append(words[1:], ""))
-		for _, action := range p.s.Schedule() {
-			p.print(action)
+		options := map[string]string{}
+		words = slices.DeleteFunc(words, func(word string) bool {
+			key, value, isOption := strings.Cut(word, "=")
+			options[key] = value
+			return isOption
+		})
+		p.run(words[0], append(words[1:], ""), options)
+		for actions := p.s.Schedule(); len(actions) > 0; actions = p.s.Schedule() {
+			for _, action := range actions {
+				if !p.brief || p.playPeers(action) {
+					p.print(action)
+				}
+			}
 		}
 		checkInvariants(p.t, p.s)
 	}
 }
 
-func (p *player) run(command string, args []string) {
+// playPeers does the routine of nodes and AppMasters, and reports whether an action is news.
+func (p *player) playPeers(action Action) bool {
+	switch a := action.(type) {
+	case MasterGranted:
+		p.s.Launch(a.Container.ApplicationId, a.Container.Id, nil)
+		p.s.MasterConnected(a.Container.ApplicationId, new(platformpb.MasterHello))
+	case ToMaster:
+		p.s.Launch(a.ApplicationID, a.Event.GetGranted().GetId(), nil)
+	case ToNode:
+		return a.Command.GetStop() != nil
+	}
+	return true
+}
+
+func (p *player) run(command string, args []string, options map[string]string) {
 	s, subject, rest := p.s, args[0], args[1:]
 	app := appID(subject).String()
 	switch command {
+	case "brief":
+		p.brief = true
+	case "queue":
+		p.putQueue(subject, options)
+	case "queues":
+		for _, q := range s.Queues() {
+			fmt.Fprintf(&p.out, "  %s: %d running, %d pending, holds %s, wants %s\n", q.Name, q.Running, q.Pending, spell(q.Used), spell(q.Demand))
+		}
+	case "place":
+		s.PlaceApplication(app, options["queue"], int32(number(options["priority"])))
+	case "time":
+		s.Tick(duration(subject))
 	case "failover":
 		p.s = New(s.term + 1)
 	case "expect":
 		s.ExpectNode(subject)
 	case "report": // NODE SIZE CONTAINER… and, for those that exited, CONTAINER!
-		report := &platformpb.NodeReport{NodeId: subject, Capacity: size(rest[0])}
+		report := &platformpb.NodeReport{NodeId: subject, Capacity: size(rest[0]), Rack: options["rack"], Labels: list(options["labels"])}
 		for _, name := range rest[1 : len(rest)-1] {
 			c := p.grants[strings.TrimSuffix(name, "!")]
 			report.Containers = append(report.Containers, c)
@@ -94,7 +137,10 @@ func (p *player) run(command string, args []string) {
 	case "lose":
 		s.NodeLost(subject)
 	case "submit", "inherit": // APP MASTER LARGEST [MASTER'S CONTAINER]
-		s.AddApplication(appID(subject), &platformpb.ApplicationSpec{MasterResources: size(rest[0]), LargestContainer: size(rest[1])}, command == "inherit")
+		s.AddApplication(appID(subject), &platformpb.ApplicationSpec{
+			MasterResources: size(rest[0]), LargestContainer: size(rest[1]),
+			Queue: options["queue"], User: options["user"], Labels: options["labels"], Priority: int32(number(options["priority"])),
+		}, command == "inherit")
 		if command == "inherit" {
 			s.RecoverMaster(p.grants[rest[2]])
 		} else {
@@ -108,8 +154,8 @@ func (p *player) run(command string, args []string) {
 			hello.Containers = append(hello.Containers, p.grants[name])
 		}
 		s.MasterConnected(app, hello)
-	case "demand": // APP then any of COUNTxSIZE, avoid=NODE, data=NODE
-		s.SetDemand(app, parseDemand(rest))
+	case "demand": // APP COUNTxSIZE…
+		s.SetDemand(app, parseDemand(rest, options))
 	case "stop":
 		s.StopApplication(app, rest[0] == "sparing-master")
 	case "why":
@@ -121,6 +167,19 @@ func (p *player) run(command string, args []string) {
 	}
 }
 
+func (p *player) putQueue(name string, options map[string]string) {
+	percent := func(key string) float64 { return float64(number(options[key])) }
+	put, err := queues.Define(api.QueueDefinition{
+		Name: name, GuaranteePercent: percent("guarantee"), MaximumPercent: percent("maximum"), UserLimitPercent: percent("user-limit"),
+		Policy: options["policy"], Grace: options["grace"],
+	})
+	tree, changeErr := p.s.tree.Change(put, nil)
+	if err := errors.Join(err, changeErr); err != nil {
+		p.t.Fatal(err)
+	}
+	p.s.SetQueues(tree)
+}
+
 func (p *player) runOnContainer(command string, c *platformpb.Container) {
 	switch command {
 	case "launch":
@@ -129,6 +188,8 @@ func (p *player) runOnContainer(command string, c *platformpb.Container) {
 		p.s.Release(c.ApplicationId, c.Id)
 	case "exit":
 		p.s.ContainerExited(c.NodeId, &platformpb.ContainerExit{ContainerId: c.Id})
+	case "stopped":
+		p.s.ContainerExited(c.NodeId, &platformpb.ContainerExit{ContainerId: c.Id, Reason: platformpb.ContainerExit_STOPPED})
 	case "acknowledge":
 		p.s.AcknowledgeExit(c.ApplicationId, c.Id)
 	default:
@@ -157,7 +218,7 @@ func (p *player) print(action Action) {
 func (p *player) granted(c *platformpb.Container) string {
 	name := fmt.Sprint("c", len(p.grants)+1)
 	p.grants[name], p.names[c.Id] = c, name
-	return fmt.Sprintf("%s (%d/%d) on %s", name, c.Resources.MemoryMb, c.Resources.Millicores, c.NodeId)
+	return fmt.Sprintf("%s (%s) on %s", name, spell(c.Resources), c.NodeId)
 }
 
 func (p *player) describeEvent(event *platformpb.MasterEvent) string {
@@ -188,18 +249,27 @@ func describeCommand(command *platformpb.NodeCommand) string {
 	return "release " + command.GetReleaseApplication()
 }
 
-func parseDemand(words []string) *platformpb.Demand {
-	demand := new(platformpb.Demand)
-	for _, word := range words {
-		if id, ok := strings.CutPrefix(word, "avoid="); ok {
-			demand.AvoidNodes = append(demand.AvoidNodes, id)
-		} else if id, ok := strings.CutPrefix(word, "data="); ok {
-			demand.DataNodes = append(demand.DataNodes, id)
-		} else if total, each, ok := strings.Cut(word, "x"); ok {
-			demand.Asks = append(demand.Asks, &platformpb.Ask{Id: int32(len(demand.Asks) + 1), Resources: size(each), Total: int32(number(total))})
+func parseDemand(words []string, options map[string]string) *platformpb.Demand {
+	demand := &platformpb.Demand{AvoidNodes: list(options["avoid"]), DataNodes: list(options["data"])}
+	for _, word := range words[:len(words)-1] {
+		total, each, _ := strings.Cut(word, "x")
+		k := &platformpb.Ask{Id: int32(len(demand.Asks) + 1), Resources: size(each), Total: int32(number(total)), Labels: options["labels"]}
+		for _, host := range list(options["near"]) {
+			k.Preferences = append(k.Preferences, &platformpb.Preference{Host: host, Containers: k.Total})
 		}
+		for _, rack := range list(options["rack"]) {
+			k.Preferences = append(k.Preferences, &platformpb.Preference{Rack: rack, Containers: k.Total})
+		}
+		demand.Asks = append(demand.Asks, k)
 	}
 	return demand
+}
+
+func list(word string) []string { return strings.Fields(strings.ReplaceAll(word, ",", " ")) }
+
+func duration(word string) time.Duration {
+	d, _ := time.ParseDuration(word)
+	return d
 }
 
 func appID(name string) api.AppID {
@@ -207,8 +277,16 @@ func appID(name string) api.AppID {
 }
 
 func size(word string) *platformpb.Resources {
-	memory, millicores, _ := strings.Cut(word, "/")
-	return &platformpb.Resources{MemoryMb: int64(number(memory)), Millicores: int64(number(millicores))}
+	amounts := strings.Split(word+"//", "/")
+	r := &platformpb.Resources{MemoryMb: int64(number(amounts[0])), Millicores: int64(number(amounts[1]))}
+	if amounts[2] != "" {
+		r.Named = map[string]int64{"gpu": int64(number(amounts[2]))}
+	}
+	return r
+}
+
+func spell(r *platformpb.Resources) string {
+	return strings.TrimSuffix(fmt.Sprintf("%d/%d/%d", r.MemoryMb, r.Millicores, r.Named["gpu"]), "/0")
 }
 
 func number(word string) int {
