@@ -101,7 +101,9 @@ func (s *Scheduler) accepts(a *application, n *node) bool {
 
 func (s *Scheduler) waitForLimit(a *application, k *ask, limit *account) {
 	if limit.kept == (Resources{}) {
-		limit.kept = k.size
+		if limit.kept = k.size; !k.size.Fits(limit.limit) {
+			limit.kept = limit.limit // it can run only alone
+		}
 	}
 	concerned := a.accounts[:slices.Index(a.accounts, limit)+1]
 	for _, c := range concerned {

@@ -33,10 +33,10 @@ type application struct {
 	avoid     []string
 	dataNodes []string
 
-	containers map[string]*container
+	containers containerSet
 	held       map[int32]int // by ask, leaving out those that are stopping
 	exits      map[string]pendingExit
-	visited    map[string]*node // where it has a directory
+	visited    nodeSet // where it has a directory
 
 	// used and share leave out the AppMaster, so that all start equal.
 	used, mastersUsed, leaving Resources
@@ -117,18 +117,16 @@ func (a *application) leastWanted() Resources {
 func (s *Scheduler) AddApplication(id api.AppID, spec *platformpb.ApplicationSpec, inherited bool) {
 	labels, turn := api.Selector(spec.Labels), s.nextTurn()
 	a := &application{
-		id:         id.String(),
-		appID:      id,
-		user:       spec.User,
-		masterAsk:  ask{shape: shape{ResourcesOf(spec.MasterResources), labels}, resources: spec.MasterResources},
-		inherited:  inherited,
-		containers: map[string]*container{},
-		held:       map[int32]int{},
-		exits:      map[string]pendingExit{},
-		visited:    map[string]*node{},
-		queueName:  queues.Canonical(spec.Queue),
-		arrived:    turn,
-		served:     turn,
+		id:        id.String(),
+		appID:     id,
+		user:      spec.User,
+		masterAsk: ask{shape: shape{ResourcesOf(spec.MasterResources), labels}, resources: spec.MasterResources},
+		inherited: inherited,
+		held:      map[int32]int{},
+		exits:     map[string]pendingExit{},
+		queueName: queues.Canonical(spec.Queue),
+		arrived:   turn,
+		served:    turn,
 	}
 	if size := ResourcesOf(spec.LargestContainer); size != (Resources{}) {
 		a.largest = []shape{{size, labels}}
@@ -196,7 +194,7 @@ func (s *Scheduler) MasterConnected(appID string, hello *platformpb.MasterHello)
 			s.claim(a, grant)
 		}
 	}
-	for _, c := range inOrder(a.containers) {
+	for _, c := range a.containers.byID() {
 		if !c.Master && !held[c.Id] {
 			s.disown(c, "its AppMaster does not hold it")
 		}
@@ -289,7 +287,7 @@ func (s *Scheduler) stopAll(a *application, spared *container, reason string) {
 	s.dismiss(a)
 	a.wantsMaster, a.greeted = false, false
 	a.asks, a.avoid, a.dataNodes = nil, nil, nil
-	for _, c := range inOrder(a.containers) {
+	for _, c := range a.containers.byID() {
 		c.disowned = true
 		if c != spared {
 			s.stop(c, reason)
@@ -304,8 +302,10 @@ func (s *Scheduler) forgetStopped() {
 		if len(a.containers) > 0 || (a.inherited && s.unheard > 0) {
 			return false
 		}
-		for _, n := range inOrder(a.visited) {
-			s.sendRelease(n.id, a.id)
+		for _, n := range s.numbering.nodes {
+			if n != nil && a.visited.has(n) {
+				s.sendRelease(n.id, a.id)
+			}
 		}
 		s.leave(a)
 		delete(s.apps, a.id)

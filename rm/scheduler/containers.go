@@ -22,6 +22,8 @@ type container struct {
 	app        *application
 	state      containerState
 	stopReason string
+	// positions are those in the containerSets.
+	positions [2]int
 	// born orders containers by age.
 	born      uint64
 	preempted bool
@@ -38,7 +40,8 @@ type pendingExit struct {
 // track starts accounting for a container.
 func (s *Scheduler) track(grant *platformpb.Container, n *node, a *application, state containerState) *container {
 	c := &container{Container: grant, size: ResourcesOf(grant.Resources), node: n, app: a, state: state, born: s.nextTurn()}
-	s.containers[c.Id], n.containers[c.Id] = c, c
+	s.containers[c.Id] = c
+	n.containers.add(c, ofNode)
 	n.used = n.used.Plus(c.size)
 	if c.Master {
 		n.masters = n.masters.Plus(c.size)
@@ -47,7 +50,7 @@ func (s *Scheduler) track(grant *platformpb.Container, n *node, a *application, 
 	if a == nil {
 		return c
 	}
-	a.containers[c.Id] = c
+	a.containers.add(c, ofApplication)
 	if c.Master {
 		a.mastersUsed = a.mastersUsed.Plus(c.size)
 	} else {
@@ -65,7 +68,7 @@ func (s *Scheduler) untrack(c *container) {
 	n, a := c.node, c.app
 	c.letGo()
 	delete(s.containers, c.Id)
-	delete(n.containers, c.Id)
+	n.containers.remove(c, ofNode)
 	n.used, n.leaving = n.used.Minus(c.size), n.leaving.Minus(c.size)
 	if c.Master {
 		n.masters = n.masters.Minus(c.size)
@@ -76,7 +79,7 @@ func (s *Scheduler) untrack(c *container) {
 	if a == nil {
 		return
 	}
-	delete(a.containers, c.Id)
+	a.containers.remove(c, ofApplication)
 	a.leaving = a.leaving.Minus(c.size)
 	if c.Master {
 		a.mastersUsed = a.mastersUsed.Minus(c.size)
@@ -106,7 +109,7 @@ func (c *container) letGo() {
 func (s *Scheduler) Launch(appID, containerID string, spec *platformpb.LaunchSpec) {
 	if c := s.containers[containerID]; c != nil && c.ApplicationId == appID && c.state == granted {
 		c.state = running
-		c.app.visited[c.NodeId] = c.node
+		c.app.visited.add(c.node)
 		s.sendStart(c, spec)
 	}
 }
@@ -205,7 +208,7 @@ func (s *Scheduler) Containers(appID string) []*platformpb.Container {
 		return nil
 	}
 	var grants []*platformpb.Container
-	for _, c := range inOrder(a.containers) {
+	for _, c := range a.containers.byID() {
 		grants = append(grants, c.Container)
 	}
 	return grants

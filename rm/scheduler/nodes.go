@@ -12,12 +12,13 @@ import (
 type node struct {
 	id, host, rack string
 	pool           *pool
-	slot           int
-	incarnation    uint64
+	// slot is its place in its pool, and number that in a nodeSet.
+	slot, number int
+	incarnation  uint64
 	// A grant never takes used past capacity. masters and leaving, which is
 	// stopping, are parts of used.
 	capacity, used, masters, leaving Resources
-	containers                       map[string]*container
+	containers                       containerSet
 	// kept is reserved for the rest of this round.
 	kept Resources
 	// closedBy is an application that waits for AppMasters to leave this node.
@@ -71,7 +72,8 @@ func (n *node) names() []string {
 // presumed alive until the node reports or is lost.
 func (s *Scheduler) ExpectNode(id string) {
 	if s.nodes[id] == nil {
-		n := &node{id: id, containers: map[string]*container{}}
+		n := &node{id: id}
+		s.numbering.add(n)
 		s.nodes[id] = n
 		s.locate(n, nil)
 		s.away++
@@ -98,7 +100,7 @@ func (s *Scheduler) NodeReported(report *platformpb.NodeReport) {
 	for _, c := range report.Containers {
 		listed[c.Id] = true
 	}
-	for _, c := range inOrder(n.containers) {
+	for _, c := range n.containers.byID() {
 		switch {
 		case exited[c.Id]:
 		case !listed[c.Id]:
@@ -117,7 +119,7 @@ func (s *Scheduler) NodeReported(report *platformpb.NodeReport) {
 	}
 	for _, id := range report.Applications {
 		if a := s.apps[id]; a != nil {
-			a.visited[n.id] = n
+			a.visited.add(n)
 		} else {
 			s.sendRelease(n.id, id)
 		}
@@ -157,7 +159,7 @@ func (s *Scheduler) NodeDisconnected(id string) {
 		return
 	}
 	s.changeNode(n, func() { n.connected = false })
-	for _, c := range inOrder(n.containers) {
+	for _, c := range n.containers.byID() {
 		if c.state == granted {
 			s.end(c, platformpb.ContainerExit_LOST, fmt.Sprintf("the grant is void: node %s disconnected", id))
 		}
@@ -173,17 +175,18 @@ func (s *Scheduler) NodeLost(id string) {
 	s.changeNode(n, func() { n.connected, n.withdrawn, n.reported = false, false, true })
 	for _, a := range s.admitted {
 		// Having visited counts too, since the Demand that names the node may be on its way.
-		if a.greeted && (a.visited[id] != nil || slices.Contains(a.dataNodes, id)) {
+		if a.greeted && (a.visited.has(n) || slices.Contains(a.dataNodes, id)) {
 			s.sendNodeLost(a, id)
 		}
 	}
-	for _, c := range inOrder(n.containers) {
+	for _, c := range n.containers.byID() {
 		s.end(c, platformpb.ContainerExit_LOST, fmt.Sprintf("node %s was lost", id))
 	}
 	for _, a := range s.apps {
-		delete(a.visited, id)
+		a.visited.remove(n)
 	}
 	s.dislocate(n)
+	s.numbering.remove(n)
 	delete(s.nodes, id)
 	s.away--
 }

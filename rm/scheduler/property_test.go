@@ -91,7 +91,8 @@ func TestPreemptionEndsAndLimitsHold(t *testing.T) {
 		w.comeToRest()
 		for _, q := range w.s.queues {
 			for _, c := range slices.AppendSeq([]*account{&q.account}, maps.Values(q.users)) {
-				if !c.used.Fits(c.limit) && c.working > 1 {
+				// GPUs are left out, since the first task may have taken too many and still run.
+				if !c.used.ofKinds(Resources{}).Fits(c.limit) && c.working > 1 {
 					w.fail("%s holds %v, which is over %v", c.owner, c.used, c.limit)
 				}
 			}

@@ -221,18 +221,3 @@ func (s *Scheduler) reconsider() {
 func (c *account) reset(total Resources) {
 	c.limit, c.masters, c.closedBy = total.times(c.ceiling), Resources{}, nil
 }
-
-// multiset counts values other than the zero one.
-type multiset[T comparable] map[T]int
-
-func (m multiset[T]) replace(old, new T) {
-	var zero T
-	if new != zero {
-		m[new]++
-	}
-	if old != zero {
-		if m[old]--; m[old] == 0 {
-			delete(m, old)
-		}
-	}
-}

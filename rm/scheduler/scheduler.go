@@ -30,6 +30,7 @@ type Scheduler struct {
 
 	nodes     map[string]*node
 	hosts     map[string][]*node // by host and by ID
+	numbering numbering
 	pools     pools
 	total     Resources // of the usable nodes
 	away      int       // nodes that have no stream and are not yet lost

@@ -3,7 +3,6 @@ package scheduler
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 )
 
@@ -18,7 +17,7 @@ func (r *reclaimer) findVictims() *victims {
 	for _, q := range r.queues {
 		if r.borrows(q) {
 			for _, a := range q.apps {
-				v.containers = slices.AppendSeq(v.containers, maps.Values(a.containers))
+				v.containers = append(v.containers, a.containers...)
 			}
 		}
 	}
