@@ -16,6 +16,7 @@ import (
 	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/status"
 
+	toleader "github.com/weftmr/weft/api/leader"
 	"github.com/weftmr/weft/api/platformpb"
 	"github.com/weftmr/weft/internal/auth"
 	"github.com/weftmr/weft/rm/quorum"
@@ -28,6 +29,9 @@ func (s *Server) serveRPC() {
 	s.rpc = grpc.NewServer(
 		grpc.Creds(handshaken{insecure.NewCredentials()}),
 		grpc.MaxRecvMsgSize(maxMessageBytes),
+		grpc.StaticStreamWindowSize(toleader.Window),
+		grpc.StaticConnWindowSize(toleader.Window),
+		grpc.ReadBufferSize(0), // TLS has its own, and a second would be most of a node's cost in memory
 		grpc.WaitForHandlers(true),
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: time.Minute}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: time.Second, PermitWithoutStream: true}),

@@ -60,14 +60,14 @@ func New(config Config) (*Client, error) {
 	c := &Client{config: config}
 	for _, address := range config.Addresses {
 		// The passthrough resolver looks a name up afresh for each connection.
-		conn, err := grpc.NewClient("passthrough:///"+address,
+		conn, err := grpc.NewClient("passthrough:///"+address, append(TransportOptions(),
 			grpc.WithTransportCredentials(credentials.NewTLS(config.TLS)),
 			grpc.WithContextDialer(dialImpatient),
 			grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32)),
 			grpc.WithConnectParams(grpc.ConnectParams{
 				Backoff:           backoff.Config{BaseDelay: firstPause, Multiplier: 2, MaxDelay: longestPause},
 				MinConnectTimeout: 2 * silenceLimit,
-			}))
+			}))...)
 		if err != nil {
 			c.Close()
 			return nil, fmt.Errorf("ResourceManager address %q: %w", address, err)
@@ -75,6 +75,15 @@ func New(config Config) (*Client, error) {
 		c.members = append(c.members, conn)
 	}
 	return c, nil
+}
+
+// Window is the flow-control window at both ends of a connection to a member.
+// It is fixed, since gRPC tunes one with a ping for nearly every small message.
+const Window = 1 << 20
+
+// TransportOptions keep a connection to a member cheap. TLS has its own read buffer.
+func TransportOptions() []grpc.DialOption {
+	return []grpc.DialOption{grpc.WithStaticStreamWindowSize(Window), grpc.WithStaticConnWindowSize(Window), grpc.WithReadBufferSize(0)}
 }
 
 // Close drops the connections.
