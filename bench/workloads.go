@@ -6,6 +6,7 @@ func (b *bench) workloads() []workload {
 	return slices.Concat(
 		b.peerWorkloads(),
 		b.streamingWorkloads(),
+		b.storageWorkloads(),
 		b.scaleWorkloads(),
 		b.faultWorkloads(),
 	)

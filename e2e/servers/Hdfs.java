@@ -2,11 +2,13 @@ import java.io.File;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.permission.FsPermission;
 import org.apache.hadoop.hdfs.MiniDFSCluster;
 import org.apache.hadoop.hdfs.MiniDFSNNTopology;
 import org.apache.hadoop.hdfs.server.namenode.NameNode;
+import org.apache.hadoop.hdfs.server.namenode.ha.ConfiguredFailoverProxyProvider;
 
 /** Runs a highly available HDFS until its input ends. Each byte of input fails it over. */
 public class Hdfs {
@@ -30,12 +32,15 @@ public class Hdfs {
     MiniDFSCluster cluster = new MiniDFSCluster.Builder(conf, new File(dir, "data")).nnTopology(topology).build();
     cluster.transitionToActive(0);
     cluster.waitActive(0);
-    cluster.getFileSystem(0).setPermission(new Path("/"), new FsPermission((short) 0777));
+    for (String open : new String[] {"/user", "/stores"}) {
+      FileSystem.mkdirs(cluster.getFileSystem(0), new Path(open), new FsPermission((short) 0777));
+    }
 
     Configuration site = new Configuration(false);
     site.set("fs.defaultFS", "hdfs://weft");
     site.set("dfs.nameservices", "weft");
     site.set("dfs.ha.namenodes.weft", "nn0,nn1");
+    site.set("dfs.client.failover.proxy.provider.weft", ConfiguredFailoverProxyProvider.class.getName());
     for (int i = 0; i < 2; i++) {
       NameNode node = cluster.getNameNode(i);
       site.set("dfs.namenode.rpc-address.weft.nn" + i, "127.0.0.1:" + node.getNameNodeAddress().getPort());

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"strings"
 	"syscall"
 
 	"github.com/weftmr/weft/api"
@@ -60,7 +61,12 @@ func describe(name string, file storage.File) api.FileInfo {
 
 // isEmptyStore reports whether an error only means that nothing was ever put in the data area.
 func isEmptyStore(name string, err error) bool {
-	return storage.Join(name) == api.StoreScheme+"/" && errors.Is(err, fs.ErrNotExist)
+	return isStoreRoot(name) && errors.Is(err, fs.ErrNotExist)
+}
+
+func isStoreRoot(name string) bool {
+	rest, inStore := strings.CutPrefix(name, api.StoreScheme)
+	return inStore && path.Clean(rest) == "/"
 }
 
 // Stat implements Volume.

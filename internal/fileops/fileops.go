@@ -90,7 +90,12 @@ func (r ownRules) absolute(name string) (string, error) {
 
 func (r ownRules) Resolve(name string) (string, error) { return r.canonical(name, storage.Canonical) }
 
-func (r ownRules) Removable(name string) (string, error) { return r.canonical(name, Entry) }
+func (r ownRules) Removable(name string) (string, error) {
+	if isStoreRoot(name) {
+		return "", fmt.Errorf("%s is a root, which cannot be removed: %w", name, fs.ErrInvalid)
+	}
+	return r.canonical(name, Entry)
+}
 
 func (r ownRules) canonical(name string, resolve func(string) (string, error)) (string, error) {
 	absolute, err := r.absolute(name)

@@ -1,11 +1,13 @@
 package storage
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"encoding/xml"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"net"
@@ -77,26 +79,50 @@ func loadHadoopConf(dir string) (map[string]string, error) {
 	return expanded, nil
 }
 
-// ReadHadoopConf reads one of Hadoop's configuration files.
+// ReadHadoopConf reads one of Hadoop's configuration files, and those it includes.
 func ReadHadoopConf(file string) (map[string]string, error) {
+	conf := map[string]string{}
+	return conf, readHadoopFile(conf, file, map[string]bool{})
+}
+
+func readHadoopFile(conf map[string]string, file string, seen map[string]bool) error {
+	if seen[file] {
+		return fmt.Errorf("%s is included twice", file)
+	}
+	seen[file] = true
 	content, err := os.ReadFile(file)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	var parsed struct {
-		Properties []struct {
-			Name  string `xml:"name"`
-			Value string `xml:"value"`
-		} `xml:"property"`
+		Elements []struct {
+			XMLName  xml.Name
+			Name     string    `xml:"name"`
+			Value    string    `xml:"value"`
+			Href     string    `xml:"href,attr"`
+			Fallback *struct{} `xml:"fallback"`
+		} `xml:",any"`
 	}
-	if err := xml.Unmarshal(content, &parsed); err != nil {
-		return nil, fmt.Errorf("%s: %w", file, err)
+	decoder := xml.NewDecoder(bytes.NewReader(content))
+	decoder.CharsetReader = func(string, io.Reader) (io.Reader, error) { return nil, errors.New("save it as UTF-8") }
+	if err := decoder.Decode(&parsed); err != nil {
+		return fmt.Errorf("%s: %w", file, err)
 	}
-	conf := map[string]string{}
-	for _, property := range parsed.Properties {
-		conf[strings.TrimSpace(property.Name)] = strings.TrimSpace(property.Value)
+	for _, element := range parsed.Elements {
+		switch included := element.Href; element.XMLName.Local {
+		case "property":
+			conf[strings.TrimSpace(element.Name)] = strings.TrimSpace(element.Value)
+		case "include":
+			if !filepath.IsAbs(included) {
+				included = filepath.Join(filepath.Dir(file), included)
+			}
+			err := readHadoopFile(conf, included, seen)
+			if err != nil && (element.Fallback == nil || !errors.Is(err, fs.ErrNotExist)) {
+				return fmt.Errorf("%s: %v", file, err) //nolint:errorlint // this file is not the missing one
+			}
+		}
 	}
-	return conf, nil
+	return nil
 }
 
 // nameService is one HDFS, with a name node or several that stand in for each other.

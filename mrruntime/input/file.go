@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,7 +46,8 @@ func Open(ctx context.Context, r format.Range) (*File, error) {
 	return file, nil
 }
 
-// ReadAt implements io.ReaderAt. A file that has shrunk gives ErrChanged, not io.EOF.
+// ReadAt implements io.ReaderAt. A read that fails or falls short because the
+// file has changed gives ErrChanged.
 func (f *File) ReadAt(p []byte, offset int64) (int, error) {
 	if f.ctx.Err() != nil {
 		return 0, context.Cause(f.ctx)
@@ -54,6 +56,8 @@ func (f *File) ReadAt(p []byte, offset int64) (int, error) {
 	f.read.Add(int64(n))
 	if errors.Is(err, io.EOF) && offset+int64(n) < f.planned.FileSize {
 		err = fmt.Errorf("%w: %s has shrunk", ErrChanged, f.planned.Path)
+	} else if err != nil && !errors.Is(err, io.EOF) {
+		err = cmp.Or(f.checkUnchanged(), err)
 	}
 	return n, err
 }
