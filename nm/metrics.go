@@ -1,15 +1,20 @@
 package nm
 
 import (
+	"net/http"
+	"syscall"
+
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
 )
 
 type metrics struct {
 	registry                         *prometheus.Registry
 	launches, fetches, failedUploads prometheus.Counter
-	exits                            *prometheus.CounterVec
+	exits, serviceRequests           *prometheus.CounterVec
+	serviceSeconds, serviceBytes     *prometheus.HistogramVec
 }
 
 func newMetrics(m *Manager) *metrics {
@@ -53,6 +58,11 @@ func newMetrics(m *Manager) *metrics {
 		free, _ := freeBytes(m.cfg.Dir) // a disk that cannot say has none to give
 		return int64(free)
 	})
+	gauge("disk_size_bytes", "Size of the file system that holds the node's directory.", func() int64 {
+		var stat syscall.Statfs_t
+		_ = syscall.Statfs(m.cfg.Dir, &stat) // as above
+		return int64(stat.Blocks * uint64(stat.Bsize))
+	})
 	return &metrics{
 		registry:      registry,
 		launches:      counter("container_launches_total", "Containers started."),
@@ -60,5 +70,21 @@ func newMetrics(m *Manager) *metrics {
 		failedUploads: counter("log_upload_failures_total", "Failed tries at storing a container's logs."),
 		exits: factory.NewCounterVec(prometheus.CounterOpts{Name: "container_exits_total", Help: "Containers ended, by reason."},
 			[]string{"reason"}),
+		serviceRequests: factory.NewCounterVec(prometheus.CounterOpts{
+			Name: "service_requests_total", Help: "Requests to a service that the node runs for applications, such as the shuffle.",
+		}, []string{"service", "code"}),
+		serviceSeconds: factory.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "service_duration_seconds", Help: "Time to answer such a request.", Buckets: prometheus.ExponentialBuckets(0.001, 4, 9),
+		}, []string{"service"}),
+		serviceBytes: factory.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "service_response_bytes", Help: "Size of the answer to such a request.", Buckets: prometheus.ExponentialBuckets(1<<10, 16, 6),
+		}, []string{"service"}),
 	}
+}
+
+func (m *metrics) measured(service string, next http.Handler) http.Handler {
+	labels := prometheus.Labels{"service": service}
+	next = promhttp.InstrumentHandlerCounter(m.serviceRequests.MustCurryWith(labels), next)
+	next = promhttp.InstrumentHandlerDuration(m.serviceSeconds.MustCurryWith(labels), next)
+	return promhttp.InstrumentHandlerResponseSize(m.serviceBytes.MustCurryWith(labels), next)
 }

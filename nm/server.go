@@ -51,8 +51,9 @@ func (m *Manager) serve(listener net.Listener) {
 	routes.Handle("GET /log", peersOnly(m.serveLog))
 	for path, service := range m.cfg.Services {
 		path = strings.TrimSuffix(path, "/")
-		routes.Handle(path, m.forApplication(service))
-		routes.Handle(path+"/", m.forApplication(service))
+		handler := m.metrics.measured(strings.TrimPrefix(path, "/"), m.forApplication(service))
+		routes.Handle(path, handler)
+		routes.Handle(path+"/", handler)
 	}
 	server := &http.Server{
 		Handler:           routes,

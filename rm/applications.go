@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 
 	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/api/platformpb"
@@ -15,11 +14,8 @@ import (
 	"github.com/weftmr/weft/rm/state"
 )
 
-const (
-	defaultPageLimit = 100
-	// finalRevision is no unfinished application's, since theirs hold a term.
-	finalRevision = 1
-)
+// finalRevision is no unfinished application's, since theirs hold a term.
+const finalRevision = 1
 
 // Submit records an application. If LookupKey would find one for the spec, it
 // attaches to that one instead.
@@ -175,60 +171,6 @@ func (s *Server) record(ctx context.Context, id string) (*platformpb.Application
 		return record, nil
 	}
 	return s.archive.Get(ctx, id)
-}
-
-// Applications lists a page of this cluster's applications and the finished
-// ones of any cluster on the same store. next is the following page's After,
-// or "". A record that cannot be read is logged and left out.
-func (s *Server) Applications(ctx context.Context, page Page) (apps []Application, next string, err error) {
-	if page.Limit < 0 {
-		return nil, "", invalid("a page cannot hold %d applications", page.Limit)
-	}
-	after, err := api.ParseAppID(page.After)
-	if page.After != "" && err != nil {
-		return nil, "", invalid("%v", err)
-	}
-	ids, err := s.newestFirst(ctx)
-	if err != nil {
-		return nil, "", err
-	}
-	for _, id := range ids {
-		if page.After != "" && state.CompareIDs(id, after.String()) >= 0 {
-			continue
-		}
-		record, err := s.record(ctx, id)
-		if err != nil && !errors.Is(err, ErrNotFound) {
-			s.config.Log.Error("cannot read an application's history", "application", id, "error", err)
-		}
-		if err != nil || !s.mayView(ctx, record) || (page.Match != nil && !page.Match(record)) {
-			continue
-		}
-		if len(apps) == cmp.Or(page.Limit, defaultPageLimit) {
-			next = apps[len(apps)-1].Id
-			break
-		}
-		apps = append(apps, Application{Application: record, Revision: finalRevision})
-	}
-	return apps, next, s.inspect(ctx, func(l *leader) {
-		for i, app := range apps {
-			if a := l.apps[app.Id]; a != nil && app.State != platformpb.Application_FINISHED {
-				apps[i] = l.describe(a)
-			}
-		}
-	})
-}
-
-func (s *Server) newestFirst(ctx context.Context) ([]string, error) {
-	if _, err := s.leading(ctx); err != nil {
-		return nil, err
-	}
-	held := s.machine.Applications()
-	ids, err := s.archive.IDs(ctx)
-	for _, record := range held {
-		ids = append(ids, record.Id)
-	}
-	slices.SortFunc(ids, func(a, b string) int { return state.CompareIDs(b, a) })
-	return slices.Compact(ids), err
 }
 
 // Kill fixes the outcome as KILLED, without waiting for FINISHED. It may be

@@ -51,6 +51,8 @@ func TestApplicationRunsOnTwoNodes(t *testing.T) {
 	r.check(testutil.GatherAndCompare(registry, strings.NewReader(`
 # HELP weft_rm_applications_finished_total Applications finished.
 # TYPE weft_rm_applications_finished_total counter
+weft_rm_applications_finished_total{outcome="FAILED"} 0
+weft_rm_applications_finished_total{outcome="KILLED"} 0
 weft_rm_applications_finished_total{outcome="SUCCEEDED"} 1
 # HELP weft_rm_vcores Virtual cores of the nodes that are not lost.
 # TYPE weft_rm_vcores gauge

@@ -53,6 +53,7 @@ func (l *leader) finalize(a *liveApp, app Application) {
 	if err != nil {
 		return // the next leader starts over
 	}
+	l.index.Add(stored.Id)
 	l.server.metrics.finished.WithLabelValues(stored.Outcome.String()).Inc()
 	l.config.Log.Info("an application finished", "application", stored.Id, "outcome", stored.Outcome)
 	l.propose(&statepb.Entry{ApplicationId: stored.Id, Change: &statepb.Entry_Finish{Finish: stored}})
@@ -109,6 +110,7 @@ func (l *leader) retain() {
 		if err == nil {
 			err = retention.Sweep(l.ctx, now)
 		}
+		l.index.Expire()
 		if err != nil && l.ctx.Err() == nil {
 			l.config.Log.Warn("retention could not finish", "error", err)
 		}

@@ -5,9 +5,11 @@ import (
 	"context"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/weftmr/weft/api/statepb"
+	"github.com/weftmr/weft/rm/history"
 	"github.com/weftmr/weft/rm/scheduler"
 	"github.com/weftmr/weft/rm/state"
 )
@@ -24,12 +26,14 @@ type leader struct {
 	stop      context.CancelCauseFunc
 	events    chan func()
 	proposals *mailbox[proposal]
+	index     *history.Index
 
 	// The rest belongs to the loop.
 	scheduler *scheduler.Scheduler
 	apps      map[string]*liveApp
 	roster    roster
 	revision  uint64
+	usage     []Usage
 	// clock counts ticks rather than real time, so that a pause of this
 	// process does not look like the silence of every other.
 	clock time.Duration
@@ -53,6 +57,7 @@ func (s *Server) beginTerm() (*leader, error) {
 		term:      begun.Term,
 		events:    make(chan func()),
 		proposals: newMailbox[proposal](),
+		index:     history.NewIndex(s.archive),
 		scheduler: scheduler.New(begun.Term),
 		apps:      map[string]*liveApp{},
 		roster:    roster{nodes: map[string]*liveNode{}},
@@ -76,12 +81,13 @@ func (s *Server) append(entry *statepb.Entry) func(context.Context) state.Result
 	if err != nil {
 		return func(context.Context) state.Result { return state.Result{Err: err} }
 	}
-	wait := s.group.Propose(data)
+	timer, wait := prometheus.NewTimer(s.metrics.commits), s.group.Propose(data)
 	return func(ctx context.Context) state.Result {
 		response, err := wait(ctx)
 		if err != nil {
 			return state.Result{Err: err}
 		}
+		timer.ObserveDuration()
 		return response.(state.Result)
 	}
 }
@@ -101,6 +107,7 @@ func (l *leader) run() {
 			l.scheduler.Tick(l.clock)
 			l.checkNodes()
 			l.checkApplications()
+			l.sampleUsage()
 		case <-l.ctx.Done():
 			for _, a := range l.apps {
 				a.stopTimeout()
@@ -124,6 +131,7 @@ func (l *leader) drainEvents() {
 // schedule carries out the scheduler's actions.
 func (l *leader) schedule() {
 	for _, action := range l.scheduler.Schedule() {
+		l.measure(action)
 		switch action := action.(type) {
 		case scheduler.ToNode:
 			if start := action.Command.GetStart(); start != nil {

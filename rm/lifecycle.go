@@ -30,6 +30,8 @@ type liveApp struct {
 	// unfitSince is when no known node was large enough any more, or zero.
 	unfitSince time.Duration
 	timeout    *time.Timer
+	// wantingSince is when it began to wait for its next container, or zero.
+	wantingSince time.Time
 
 	revision uint64
 	waiting  string // as of revision
@@ -117,6 +119,7 @@ func (l *leader) follow(a *liveApp, record *platformpb.Application) {
 	switch record.State {
 	case platformpb.Application_PENDING:
 		l.scheduler.RequestMaster(record.Id, state.NextAttempt(record))
+		l.noteDemand(record.Id)
 		l.scheduler.ResizeMaster(record.Id, record.Spec.MasterResources)
 	case platformpb.Application_RUNNING:
 		if attempt := state.RunningAttempt(record); attempt.Number != a.attempt {

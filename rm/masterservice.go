@@ -133,6 +133,7 @@ func (p *masterPeer) receive(message *platformpb.MasterMessage) error {
 	switch body := message.Body.(type) {
 	case *platformpb.MasterMessage_Demand:
 		l.scheduler.SetDemand(p.appID, body.Demand)
+		l.noteDemand(p.appID)
 	case *platformpb.MasterMessage_Launch:
 		if err := checkLaunch(a.record.Spec, body.Launch); err != nil {
 			return err

@@ -33,6 +33,8 @@ type Page struct {
 	After string
 	// Limit defaults to 100.
 	Limit int
+	// Unfinished leaves out finished applications, and so reads no history.
+	Unfinished bool
 	// Match, if set, picks the applications to list.
 	Match func(*platformpb.Application) bool
 }
