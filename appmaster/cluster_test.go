@@ -68,7 +68,7 @@ func newCluster(t *testing.T, spec *mrpb.JobSpec) *cluster {
 		env: api.ContainerEnv{
 			ContainerID: testApp.Container(1, 1, 0), NodeID: "node", NodeURL: "https://127.0.0.1:1",
 			ResourceManagers: listener.Addr().String(), ApplicationDir: t.TempDir(), LogDir: t.TempDir(),
-			MemoryMB: "1024", Attempt: "1", Token: "secret-token", ApplicationSecret: "secret-" + auth.NewSecret(),
+			MemoryMB: "1024", Attempt: "1", Token: "secret-token", TaskToken: "secret-task-token", ApplicationSecret: "secret-" + auth.NewSecret(),
 			Certificate: authority.Certificate(),
 		},
 	}

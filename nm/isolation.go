@@ -10,7 +10,6 @@ import (
 	"github.com/weftmr/weft/api/platformpb"
 	"github.com/weftmr/weft/internal/auth"
 	"github.com/weftmr/weft/internal/sandbox"
-	"github.com/weftmr/weft/internal/store"
 )
 
 var (
@@ -42,12 +41,11 @@ func (m *Manager) confinement(t *tenant, logDir string) (*sandbox.Policy, error)
 		return nil, err
 	}
 	var territory *platformpb.Territory
-	var storeRoot string
-	m.view(func() { territory, storeRoot = m.territory, m.storeRoot })
+	m.view(func() { territory = m.territory })
 	policy := &sandbox.Policy{
 		Writable: slices.Concat(territory.GetShared(), []string{m.dir.work(t.grant.Id), logDir, m.dir.application(t.grant.ApplicationId)}),
 		Hidden:   slices.Concat(territory.GetPrivate(), m.cfg.PrivatePaths, []string{m.cfg.Dir}),
-		Claims:   append(slices.Clone(t.tenancy.GetClaims()), store.DataDirOf(storeRoot)),
+		Claims:   t.tenancy.GetClaims(),
 	}
 	programs := []string{m.cfg.Binary}
 	for _, entry := range t.artifacts {

@@ -116,7 +116,7 @@ func (c Config) withDefaults() (Config, error) {
 	if c.Metrics == nil {
 		c.Metrics = prometheus.NewRegistry()
 	}
-	return c, nil
+	return c, c.makeDataDir()
 }
 
 // heartbeat is the interval asked of NodeManagers and AppMasters.

@@ -31,9 +31,9 @@ func (l *leader) finalize(a *liveApp, app Application) {
 	if finalizer := l.config.Finalizers[app.Spec.Type]; finalizer != nil {
 		// Secrets that cannot be read have kept every container from starting.
 		app.Secrets, _ = l.server.Secrets(app.Spec)
-		app.Sandbox = l.server.Sandbox(app.Spec.Claims...)
+		finalize := func(ctx context.Context) error { return finalizer.Finalize(ctx, app) }
 		start := time.Now()
-		err := l.retry(a, func() error { return finalizer.Finalize(l.ctx, app) }, func(err error) bool {
+		err := l.retry(a, func() error { return l.server.confined(l.ctx, app.Application, finalize) }, func(err error) bool {
 			return errors.Is(err, ErrPermanent) || time.Since(start) > finalizerPatience
 		})
 		if err != nil {
@@ -129,7 +129,8 @@ func (l *leader) expire(ctx context.Context, app *platformpb.Application) error 
 	var errs []error
 	for _, kind := range slices.Sorted(maps.Keys(l.config.Finalizers)) {
 		if app.Spec == nil || app.Spec.Type == kind {
-			errs = append(errs, l.config.Finalizers[kind].Expire(ctx, app))
+			expire := func(ctx context.Context) error { return l.config.Finalizers[kind].Expire(ctx, app) }
+			errs = append(errs, l.server.confined(ctx, app, expire))
 		}
 	}
 	return errors.Join(errs...)

@@ -1,10 +1,13 @@
 package rm
 
 import (
+	"context"
+	"os"
 	"slices"
 
 	"github.com/weftmr/weft/api/platformpb"
 	"github.com/weftmr/weft/internal/sandbox"
+	"github.com/weftmr/weft/internal/storage"
 )
 
 // territory says which files are the jobs' and which the daemons'.
@@ -15,15 +18,31 @@ func (c *Config) territory() *platformpb.Territory {
 	}
 }
 
-// Sandbox is for this daemon's work on local files that users control, where a
-// link may lead anywhere. It reaches the shared files and the claims given. It is
-// nil while the cluster has one user, and on a machine without Landlock.
-func (s *Server) Sandbox(claims ...string) *sandbox.Policy {
+// Confine is for this daemon's work on local files that users control, where a
+// link may lead anywhere. Until ctx ends, storage reaches under the result only
+// the shared files and the claims given. That takes several users, and Landlock.
+func (s *Server) Confine(ctx context.Context, claims ...string) context.Context {
 	if !s.machine.SeveralUsers() || sandbox.Available() != nil {
-		return nil
+		return ctx
 	}
 	territory := s.config.territory()
-	return &sandbox.Policy{Writable: territory.Shared, Hidden: territory.Private, Claims: claims}
+	policy := &sandbox.Policy{Writable: territory.Shared, Hidden: territory.Private, Claims: claims}
+	return storage.WithConfiner(ctx, policy.Thread(ctx))
+}
+
+// confined is Confine for one call.
+func (s *Server) confined(ctx context.Context, app *platformpb.Application, work func(context.Context) error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	return work(s.Confine(ctx, app.Spec.GetClaims()...))
+}
+
+// makeDataDir makes the store's data area if it is local, since Landlock grants only what exists.
+func (c *Config) makeDataDir() error {
+	if storage.IsRemote(c.Store.DataDir()) {
+		return nil
+	}
+	return os.MkdirAll(c.Store.DataDir(), 0o777)
 }
 
 // equip adds to a launch what no AppMaster may choose.

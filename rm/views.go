@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/weftmr/weft/api/platformpb"
-	"github.com/weftmr/weft/internal/sandbox"
 	"github.com/weftmr/weft/rm/quorum"
 )
 
@@ -22,9 +21,8 @@ type Application struct {
 	// Revision changes whenever the record, Report or Waiting does, and is never zero.
 	Revision uint64
 
-	// Secrets and Sandbox are set for a Finalizer, as Server's methods give them.
+	// Secrets is set for a Finalizer, as Server.Secrets gives it.
 	Secrets map[string]string
-	Sandbox *sandbox.Policy
 }
 
 // Page selects applications, newest first.

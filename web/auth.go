@@ -35,7 +35,7 @@ func (s *server) authenticated(next http.Handler) http.Handler {
 		switch {
 		case err == nil:
 			attribute(r, principal)
-			next.ServeHTTP(w, r.WithContext(access.NewContext(r.Context(), principal)))
+			next.ServeHTTP(w, r.WithContext(s.RM.Confine(access.NewContext(r.Context(), principal))))
 			return nil
 		case !errors.Is(err, auth.ErrBadToken):
 			return err

@@ -3,7 +3,6 @@ package web
 import (
 	"errors"
 	"io/fs"
-	"math"
 	"net/http"
 	"strconv"
 	"syscall"
@@ -11,6 +10,8 @@ import (
 	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/internal/storage"
 )
+
+const maxFileBytes = 1 << 40
 
 func filePath(r *http.Request) string { return r.URL.Query().Get("path") }
 
@@ -77,7 +78,7 @@ func (s *server) putFile(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	content, err := openBody(w, r, math.MaxInt64)
+	content, err := openBody(w, r, maxFileBytes)
 	if err != nil {
 		return err
 	}

@@ -143,12 +143,22 @@ func (e *Engine) succeed(a *attempt, result *mrpb.Result, nodeURL string) {
 	e.learnPace(a)
 }
 
+// maxCounters bounds the different counters of one step.
+const maxCounters = 10_000
+
 // crown makes an attempt its task's winner.
 func (s *step) crown(t *task, id string, counts []*mrpb.Counter) {
 	t.winner = id
 	t.phase.won++
 	t.phase.queue.remove(t)
 
+	// Each attempt limits its own counters, but all may have different ones.
+	for _, count := range counts {
+		if _, fits := s.counterNames.GetBounded(counters.Key{Group: count.Group, Name: count.Name}, maxCounters); !fits {
+			s.fail("the tasks together have more than the limit of %d counters, such as %q; emit such data as records",
+				maxCounters, count.Group+"/"+count.Name)
+		}
+	}
 	// Each attempt knows only its own share of the step's allowance.
 	skipped := counters.Find(counts, counters.BadRecords)
 	s.badRecords += skipped - t.badRecords

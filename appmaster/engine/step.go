@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/weftmr/weft/api/mrpb"
+	"github.com/weftmr/weft/mrruntime/counters"
 	"github.com/weftmr/weft/mrruntime/settings"
 )
 
@@ -31,6 +32,8 @@ type step struct {
 	slowStart  int
 	timeout    time.Duration
 	badRecords int64
+	// counterNames holds those of every winner so far.
+	counterNames counters.Set
 	// When maps began to wait for a container, and when the whole step did.
 	// Each is zero while there is no such wait.
 	mapsStarved, stalled time.Time

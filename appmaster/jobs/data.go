@@ -59,7 +59,7 @@ func (s *Service) resolveData(ctx context.Context, spec *mrpb.JobSpec, resume st
 	if err != nil {
 		return data, api.CodeInvalid.Errorf("%v", err)
 	}
-	return data, nil
+	return data, checkWritable(spec.Output)
 }
 
 // listInputs checks every file that the job will read, since a directory or a

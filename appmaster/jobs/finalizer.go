@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"syscall"
 
 	"github.com/weftmr/weft/api/platformpb"
 	"github.com/weftmr/weft/internal/storage"
@@ -18,6 +19,9 @@ type Finalizer struct{ Store *store.Store }
 // Finalize publishes all of a job's output or leaves none of it.
 func (f Finalizer) Finalize(ctx context.Context, app rm.Application) error {
 	ctx = withAccessOf(ctx, app.Application, app.Secrets)
+	if err := checkUnmoved(outputOf(app.Application)); err != nil {
+		return fmt.Errorf("%w: %w", rm.ErrPermanent, err)
+	}
 	stored := files{f.Store, app.Application}
 	history, unreadable := stored.history(ctx)
 	switch {
@@ -28,9 +32,9 @@ func (f Finalizer) Finalize(ctx context.Context, app rm.Application) error {
 	case unreadable != nil:
 		return fmt.Errorf("reading the list of files to publish: %w", unreadable)
 	default:
-		err := commit.Complete(ctx, history.CommitList(), app.CommitDecision)
+		err := f.complete(ctx, app.Application, history.CommitList())
 		if errors.Is(err, commit.ErrImpossible) {
-			abortErr := commit.Abort(ctx, outputOf(app.Application), appID(app.Application).Job())
+			abortErr := dropStaging(ctx, app.Application)
 			return fmt.Errorf("%w: %w", rm.ErrPermanent, errors.Join(err, abortErr))
 		}
 		if err != nil {
@@ -46,9 +50,28 @@ func (f Finalizer) Finalize(ctx context.Context, app rm.Application) error {
 	return nil
 }
 
+// complete trusts the list no further than the application's claims.
+func (f Finalizer) complete(ctx context.Context, app *platformpb.Application, list []byte) error {
+	scope := commit.Scope{JobID: appID(app).Job(), Output: outputOf(app), Scratch: append([]string{f.scratch(app)}, app.Spec.Claims...)}
+	if err := scope.Check(list, app.CommitDecision); err != nil {
+		return err
+	}
+	return commit.Complete(ctx, list, app.CommitDecision)
+}
+
+func dropStaging(ctx context.Context, app *platformpb.Application) error {
+	output := outputOf(app)
+	err := commit.Abort(ctx, output, appID(app).Job())
+	if !storage.IsRemote(output) {
+		// A confined Abort cannot remove an empty output that lies beside a private path.
+		_ = syscall.Rmdir(output)
+	}
+	return err
+}
+
 // abort keeps a failed pipeline's intermediate data, for a job that resumes it.
 func (f Finalizer) abort(ctx context.Context, app *platformpb.Application) error {
-	err := commit.Abort(ctx, outputOf(app), appID(app).Job())
+	err := dropStaging(ctx, app)
 	if storage.IsPermanent(err) {
 		err = fmt.Errorf("%w: %w", rm.ErrPermanent, err)
 	}
@@ -61,7 +84,7 @@ func (f Finalizer) abort(ctx context.Context, app *platformpb.Application) error
 // Expire removes a pipeline's intermediate data, and whatever an attempt on a
 // cut-off node staged after the job had ended.
 func (f Finalizer) Expire(ctx context.Context, app *platformpb.Application) error {
-	if output := outputOf(app); output != "" && app.Outcome != platformpb.Outcome_UNDECIDED {
+	if output := outputOf(app); output != "" && app.Outcome != platformpb.Outcome_UNDECIDED && checkUnmoved(output) == nil {
 		// The directory is its user's again, who may have made it read-only,
 		// and the job's secrets are gone.
 		_ = commit.Abort(withAccessOf(ctx, app, nil), output, appID(app).Job())
@@ -72,10 +95,14 @@ func (f Finalizer) Expire(ctx context.Context, app *platformpb.Application) erro
 // removeScratch acts for the cluster, whose directory it is, long after the job's secrets have gone.
 func (f Finalizer) removeScratch(ctx context.Context, app *platformpb.Application) error {
 	ctx = storage.WithAccess(ctx, f.Store.Access())
-	dir := storage.Join(scratchRoot(f.Store), appID(app).Job())
+	dir := f.scratch(app)
 	fsys, err := storage.For(ctx, dir)
 	if err != nil {
 		return err
 	}
 	return fsys.Delete(ctx, dir)
+}
+
+func (f Finalizer) scratch(app *platformpb.Application) string {
+	return storage.Join(scratchRoot(f.Store), appID(app).Job())
 }

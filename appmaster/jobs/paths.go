@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -123,6 +125,40 @@ func (r *pathRules) output(given string) (string, error) {
 		return "", err
 	}
 	return name, r.checkHoldsNoPrivate("output "+given+" would hold", name)
+}
+
+// checkUnmoved refuses an output that has come to lead elsewhere since it was checked.
+func checkUnmoved(output string) error {
+	if storage.IsRemote(output) {
+		return nil
+	}
+	// What cannot be resolved cannot be reached either, which using it explains.
+	if now, err := storage.Canonical(output); err == nil && now != output {
+		return api.CodeForbiddenPath.Errorf("the output %s has been replaced by a link since the job was submitted", output)
+	}
+	return nil
+}
+
+// checkWritable tries the nearest directory that exists, as only trying tells
+// what a file server, or a mount such as /proc, will allow.
+func checkWritable(output string) error {
+	if storage.IsRemote(output) {
+		return nil
+	}
+	for dir := output; ; dir = path.Dir(dir) {
+		if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		// Inputs and commits pass over a directory of this name.
+		probe := storage.Join(dir, storage.StagingDir)
+		err := syscall.Mkdir(probe, 0o777)
+		if err == nil {
+			_ = syscall.Rmdir(probe) // unless a job has begun to use it
+		} else if !errors.Is(err, fs.ErrExist) {
+			return api.CodeInvalid.Errorf("output %s cannot be written: the cluster cannot make a directory in %s (%v)", output, dir, err)
+		}
+		return nil
+	}
 }
 
 func (r *pathRules) checkHoldsNoPrivate(subject, name string) error {

@@ -35,6 +35,9 @@ func (f files) putPreview(ctx context.Context) error {
 }
 
 func (f files) preview(ctx context.Context, lines int) (*api.Output, error) {
+	if err := checkUnmoved(outputOf(f.app)); err != nil {
+		return nil, err
+	}
 	if !storage.IsRemote(outputOf(f.app)) {
 		return report.Output(ctx, outputOf(f.app), lines)
 	}

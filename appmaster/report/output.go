@@ -25,7 +25,8 @@ func Output(ctx context.Context, dir string, lines int) (*api.Output, error) {
 		return nil, err
 	}
 	files, err := storage.Walk(ctx, fsys, dir, func(file storage.File) bool {
-		return strings.IndexAny(path.Base(file.Path), "_.") == 0
+		// No job publishes a link, and one could lead to what its reader may not see.
+		return file.IsLink || strings.IndexAny(path.Base(file.Path), "_.") == 0
 	})
 	if err != nil {
 		return nil, err

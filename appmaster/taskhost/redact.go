@@ -1,6 +1,8 @@
 package taskhost
 
 import (
+	"errors"
+
 	"github.com/weftmr/weft/api/mrpb"
 	"github.com/weftmr/weft/internal/redact"
 	"github.com/weftmr/weft/mrruntime/program"
@@ -14,19 +16,30 @@ type discreet struct {
 
 func (d discreet) Report(progress *mrpb.Progress) {
 	progress.Status = d.secrets.From(progress.Status)
-	d.redactCounters(progress.Counters)
+	d.redactNames(progress.Counters, progress.HeavyKeys)
 	d.Umbilical.Report(progress)
 }
 
 func (d discreet) redactResult(result *mrpb.Result) {
-	d.redactCounters(result.GetCounters())
+	d.redactNames(result.GetCounters(), result.GetHeavyKeys())
 	if failure := result.GetFailure(); failure != nil {
 		failure.Message, failure.Detail = d.secrets.From(failure.Message), d.secrets.From(failure.Detail)
 	}
 }
 
-func (d discreet) redactCounters(counters []*mrpb.Counter) {
+func (d discreet) redactNames(counters []*mrpb.Counter, keys []*mrpb.HeavyKey) {
+	for _, key := range keys {
+		key.Key = d.secrets.From(key.Key)
+	}
 	for _, counter := range counters {
 		counter.Group, counter.Name = d.secrets.From(counter.Group), d.secrets.From(counter.Name)
 	}
+}
+
+// redactError keeps an error that holds no secret as it is, for errors.Is.
+func redactError(secrets redact.Secrets, err error) error {
+	if masked := secrets.From(err.Error()); masked != err.Error() {
+		return errors.New(masked)
+	}
+	return err
 }

@@ -13,6 +13,8 @@ import (
 	"github.com/weftmr/weft/api/mrpb"
 	"github.com/weftmr/weft/appmaster/jobspec"
 	"github.com/weftmr/weft/container"
+	"github.com/weftmr/weft/internal/redact"
+	"github.com/weftmr/weft/internal/sandbox"
 	"github.com/weftmr/weft/mrruntime/plugin"
 	"github.com/weftmr/weft/mrruntime/program"
 )
@@ -29,10 +31,13 @@ type Runner struct {
 // NewRunner expects the job's artifacts in the working directory.
 func NewRunner(env *api.ContainerEnv, spec *mrpb.JobSpec) (*Runner, error) {
 	workDir, err := os.Getwd()
+	if err == nil && os.Getenv(api.UserVariable) != "" {
+		err = sandbox.Conceal() // or the job's code could read the container's credentials in /proc
+	}
 	if err != nil {
 		return nil, err
 	}
-	command := plugin.Command{Path: filepath.Join(workDir, jobspec.ProgramFile), Dir: workDir}
+	command := plugin.Command{Path: filepath.Join(workDir, jobspec.ProgramFile), Dir: workDir, Secrets: redact.New(api.ContainerSecrets()...)}
 	if spec.Builtin != "" {
 		command.Args = []string{"plugin", spec.Builtin}
 		if command.Path, err = os.Executable(); err != nil {
@@ -54,7 +59,11 @@ func (r *Runner) Plan(ctx context.Context, request *mrpb.PlanRequest) (*mrpb.Pla
 	}
 	defer child.cleanUp()
 	request.Site = child.site
-	return child.Plan(ctx, request)
+	plan, err := child.Plan(ctx, request)
+	if err != nil {
+		return nil, redactError(r.command.Secrets, err)
+	}
+	return plan, nil
 }
 
 // Run fills in the attempt's Site and runs it, logging to ATTEMPT_ID.log. Its
@@ -69,7 +78,10 @@ func (r *Runner) Run(ctx context.Context, attempt *mrpb.Attempt, umbilical progr
 	attempt.Site = child.site
 	// The attempt has begun, however long its process takes to say so.
 	umbilical.Report(new(mrpb.Progress))
-	return child.Run(ctx, attempt, umbilical)
+	quiet := discreet{umbilical, r.command.Secrets}
+	result, err := child.Run(ctx, attempt, quiet)
+	quiet.redactResult(result)
+	return result, err
 }
 
 type child struct {
@@ -96,7 +108,7 @@ func (r *Runner) prepare(name string) (*child, error) {
 		JobDir:             r.env.ApplicationDir,
 		TempDir:            tempDir,
 		WorkDir:            r.command.Dir,
-		Token:              r.env.Token,
+		Token:              r.env.TaskToken,
 		ClusterCertificate: r.env.Certificate,
 	}}
 	c.Log = log

@@ -25,6 +25,7 @@ type Flags struct {
 	plain                  client.Request
 	reducers               string
 	namedInputs, conf, env []string
+	secrets                []string
 }
 
 // Register adds the flags to a set. They are arrays, not pflag's slices, which
@@ -41,6 +42,7 @@ func Register(parent *pflag.FlagSet) *Flags {
 	set.StringArrayVar(&f.plain.Files, "file", nil, "give every task this `FILE[#NAME]` (repeatable)")
 	set.StringArrayVar(&f.plain.Archives, "archive", nil, "give every task this zip or tar `FILE[#NAME]`, unpacked (repeatable)")
 	set.StringArrayVar(&f.env, "env", nil, "put `NAME=VALUE` in every task's environment (repeatable)")
+	set.StringArrayVar(&f.secrets, "secret", nil, "pass on the variable `NAME` from this environment, and show it nowhere (repeatable)")
 	set.StringVar(&f.plain.Name, "name", "", "call the job `NAME`")
 	set.StringVar(&f.plain.Queue, "queue", "", "run in this `QUEUE` of the cluster (default \"default\")")
 	set.DurationVar(&f.plain.Timeout, "timeout", 0, "stop the job if it has not ended after this `DURATION`, such as 90s or 2h")
@@ -54,17 +56,18 @@ func Register(parent *pflag.FlagSet) *Flags {
 // them. The number of reducers is among the request's settings.
 func (f *Flags) Request() (client.Request, error) {
 	request := f.plain
-	var inputsErr, outputErr, confErr, envErr, timeoutErr error
+	var inputsErr, outputErr, confErr, envErr, secretsErr, timeoutErr error
 	request.NamedInputs, inputsErr = f.inputs()
 	if request.Output == "" {
 		outputErr = errors.New("the job needs an output directory: add -o DIR")
 	}
 	request.Conf, confErr = f.settings()
 	request.Env, envErr = Pairs("--env", "NAME=VALUE", f.env)
+	request.Secrets, secretsErr = Secrets(f.secrets)
 	if request.Timeout < 0 {
 		timeoutErr = fmt.Errorf("--timeout is %v, but it cannot be negative", request.Timeout)
 	}
-	return request, errors.Join(inputsErr, outputErr, confErr, envErr, timeoutErr)
+	return request, errors.Join(inputsErr, outputErr, confErr, envErr, secretsErr, timeoutErr)
 }
 
 // Args spells the flags that were given, for handing them to a job's binary.

@@ -34,6 +34,9 @@ func New(values ...string) Secrets {
 
 // From returns text with every secret masked.
 func (s Secrets) From(text string) string {
+	if len(s) == 0 {
+		return text
+	}
 	var masked strings.Builder
 	w := s.Writer(&masked)
 	_, _ = io.WriteString(w, text) // a Builder takes everything

@@ -149,7 +149,7 @@ func WithAccess(ctx context.Context, access *Access) context.Context {
 // It asks no server, so trying again will not cure its errors.
 func For(ctx context.Context, path string) (FS, error) {
 	if !IsRemote(path) {
-		return Local{}, nil
+		return local(ctx), nil
 	}
 	at, err := parseURL(path)
 	if err != nil {

@@ -130,22 +130,30 @@ func Decision(list []byte) string { return fmt.Sprintf("%x", sha256.Sum256(list)
 // scratch data. After an error that does not match ErrImpossible it should be
 // called again.
 func Complete(ctx context.Context, encoded []byte, decision string) error {
-	if Decision(encoded) != decision {
-		return fmt.Errorf("%w: the stored list of its files is missing or is not the one decided on", ErrImpossible)
-	}
-	list := new(mrpb.CommitList)
-	if err := proto.Unmarshal(encoded, list); err != nil {
-		return fmt.Errorf("%w: %w", ErrImpossible, err)
-	}
-	if list.FormatVersion != formatVersion {
-		return fmt.Errorf("%w: the list of its files has format version %d, and this weft reads version %d",
-			ErrImpossible, list.FormatVersion, formatVersion)
+	list, err := decode(encoded, decision)
+	if err != nil {
+		return err
 	}
 	fsys, err := storage.For(ctx, list.Output)
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrImpossible, err)
 	}
 	return complete(ctx, fsys, list)
+}
+
+func decode(encoded []byte, decision string) (*mrpb.CommitList, error) {
+	if Decision(encoded) != decision {
+		return nil, fmt.Errorf("%w: the stored list of its files is missing or is not the one decided on", ErrImpossible)
+	}
+	list := new(mrpb.CommitList)
+	if err := proto.Unmarshal(encoded, list); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrImpossible, err)
+	}
+	if list.FormatVersion != formatVersion {
+		return nil, fmt.Errorf("%w: the list of its files has format version %d, and this weft reads version %d",
+			ErrImpossible, list.FormatVersion, formatVersion)
+	}
+	return list, nil
 }
 
 func complete(ctx context.Context, fsys storage.FS, list *mrpb.CommitList) error {

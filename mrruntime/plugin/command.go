@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"runtime"
 	"sync/atomic"
 	"time"
@@ -16,17 +15,14 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/weftmr/weft/api/mrpb"
+	"github.com/weftmr/weft/internal/redact"
 	"github.com/weftmr/weft/mrruntime/counters"
 	"github.com/weftmr/weft/mrruntime/program"
 	"github.com/weftmr/weft/mrruntime/relay"
 )
 
-const (
-	// startLimit bounds a job's init functions and its main before mr.Main.
-	startLimit = time.Minute
-	// socketRoot is not $TMPDIR, since a socket's path must fit in about 100 bytes.
-	socketRoot = "/tmp"
-)
+// startLimit bounds a job's init functions and its main before mr.Main.
+const startLimit = time.Minute
 
 // ErrKilled means that the process died of a SIGKILL from someone else. That is
 // how the kernel enforces a memory limit, so the caller must find out more
@@ -43,6 +39,8 @@ type Command struct {
 	Env []string
 	// Log receives standard output and error, in the order written.
 	Log io.Writer
+	// Secrets are masked in that output.
+	Secrets redact.Secrets
 }
 
 // Plan is program.Program's Plan.
@@ -117,7 +115,7 @@ func (p *process) call(ctx context.Context, use func(mrpb.ProgramClient) error) 
 		RunnerFunc:       p.runner(ctx),
 		SkipHostEnv:      true,
 		StartTimeout:     startLimit,
-		UnixSocketConfig: &goplugin.UnixSocketConfig{TempDir: socketRoot},
+		UnixSocketConfig: &goplugin.UnixSocketConfig{TempDir: p.command.socketRoot()},
 		SyncStdout:       p.output,
 		SyncStderr:       p.output,
 		Logger:           hclog.NewNullLogger(),
@@ -125,7 +123,7 @@ func (p *process) call(ctx context.Context, use func(mrpb.ProgramClient) error) 
 	started := time.Now()
 	job, err := connect(client)
 	// Removed now, the directory cannot be left behind by a host that is killed.
-	os.RemoveAll(p.socketDir)
+	p.removeSocketDir()
 	if err == nil {
 		err = use(job)
 	}

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/weftmr/weft/internal/redact"
 )
 
 const (
@@ -63,15 +65,37 @@ func (f *handshakeFilter) close() {
 
 // output passes a process's output to its log, and remembers the end of it.
 type output struct {
-	mu     sync.Mutex
+	mu sync.Mutex
+	// masked comes first, so that no excerpt starts in the middle of a secret.
+	masked io.WriteCloser
 	log    io.Writer
 	recent []byte
+}
+
+type writerFunc func([]byte) (int, error)
+
+func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
+
+func newOutput(log io.Writer, secrets redact.Secrets) *output {
+	o := &output{log: log}
+	o.masked = secrets.Writer(writerFunc(o.keep))
+	return o
 }
 
 // Write never fails: a log that cannot be written is no reason to fail a task.
 func (o *output) Write(p []byte) (int, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	return o.masked.Write(p)
+}
+
+func (o *output) flush() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.masked.Close()
+}
+
+func (o *output) keep(p []byte) (int, error) {
 	if len(o.recent) > 2*rememberedBytes {
 		o.recent = append(o.recent[:0], o.recent[len(o.recent)-rememberedBytes:]...)
 	}

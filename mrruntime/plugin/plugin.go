@@ -23,6 +23,8 @@ const (
 	// lifelineFD is a pipe that only the host can write to, and never does. It
 	// ends when the host does, however that comes about.
 	lifelineFD = 3
+	// socketDirFD is the directory in which the job makes its socket.
+	socketDirFD = 4
 )
 
 var handshake = goplugin.HandshakeConfig{

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strconv"
@@ -14,6 +15,7 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-hclog"
+	goplugin "github.com/hashicorp/go-plugin"
 	"github.com/hashicorp/go-plugin/runner"
 
 	"github.com/weftmr/weft/api/mrpb"
@@ -31,7 +33,7 @@ type process struct {
 	command   Command
 	output    *output
 	cmd       *exec.Cmd
-	socketDir string
+	socketDir *os.File
 	handshake *io.PipeReader
 
 	// exited is closed once the process is reaped and its output read.
@@ -41,16 +43,19 @@ type process struct {
 }
 
 func newProcess(command Command) *process {
-	return &process{command: command, output: &output{log: command.Log}, exited: make(chan struct{})}
+	return &process{command: command, output: newOutput(command.Log, command.Secrets), exited: make(chan struct{})}
 }
 
 // runner returns a RunnerFunc for a process that is killed when ctx ends.
 func (p *process) runner(ctx context.Context) func(hclog.Logger, *exec.Cmd, string) (runner.Runner, error) {
-	return func(_ hclog.Logger, template *exec.Cmd, socketDir string) (runner.Runner, error) {
-		p.socketDir = socketDir
+	return func(_ hclog.Logger, template *exec.Cmd, socketDir string) (_ runner.Runner, err error) {
+		if p.socketDir, err = os.Open(socketDir); err != nil {
+			return nil, err
+		}
 		p.cmd = exec.CommandContext(ctx, p.command.Path, p.command.Args...)
 		p.cmd.Dir = p.command.Dir
 		p.cmd.Env = slices.Concat(p.command.Env, template.Env)
+		p.cmd.Env = append(p.cmd.Env, goplugin.EnvUnixSocketDir+"="+shortName(p.socketDir, socketDirFD))
 		p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 		p.cmd.Cancel = func() error { return p.Kill(ctx) }
 		p.cmd.WaitDelay = strayOutputLimit
@@ -65,10 +70,10 @@ func (p *process) Start(context.Context) error {
 	}
 	defer lifeline.Close()
 	reader, writer := io.Pipe()
-	filter := &handshakeFilter{socketDir: p.socketDir, handshake: writer, rest: p.output}
+	filter := &handshakeFilter{socketDir: shortName(p.socketDir, socketDirFD), handshake: writer, rest: p.output}
 	p.handshake = reader
 	p.cmd.Stdout, p.cmd.Stderr = filter, filter
-	p.cmd.ExtraFiles = []*os.File{lifeline}
+	p.cmd.ExtraFiles = []*os.File{lifeline, p.socketDir}
 	if err := p.cmd.Start(); err != nil {
 		hostEnd.Close()
 		return err
@@ -79,6 +84,7 @@ func (p *process) Start(context.Context) error {
 		hostEnd.Close()
 		p.version = filter.version
 		filter.close()
+		p.output.flush()
 	}()
 	return nil
 }
@@ -106,11 +112,18 @@ func (p *process) Stderr() io.ReadCloser           { return io.NopCloser(strings
 func (p *process) Diagnose(context.Context) string { return "" }
 
 func (p *process) PluginToHost(network, address string) (string, string, error) {
-	return network, address, nil
+	return network, filepath.Join(shortName(p.socketDir, p.socketDir.Fd()), filepath.Base(address)), nil
 }
 
 func (p *process) HostToPlugin(network, address string) (string, string, error) {
 	return network, address, nil
+}
+
+func (p *process) removeSocketDir() {
+	if p.socketDir != nil {
+		os.RemoveAll(p.socketDir.Name())
+		p.socketDir.Close()
+	}
 }
 
 func (p *process) started() bool { return p.cmd != nil && p.cmd.Process != nil }

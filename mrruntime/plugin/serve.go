@@ -26,6 +26,7 @@ func Launched() bool { return launched }
 // process when it has the answer.
 func Serve(job program.Program) {
 	syscall.CloseOnExec(lifelineFD)
+	syscall.CloseOnExec(socketDirFD)
 	go dieWithHost()
 	service := &server{job: job, stdout: os.Stdout, stderr: os.Stderr}
 	goplugin.Serve(&goplugin.ServeConfig{

@@ -1,0 +1,216 @@
+package web_test
+
+import (
+	"cmp"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/weftmr/weft/api"
+	"github.com/weftmr/weft/api/client"
+	"github.com/weftmr/weft/internal/auth"
+	"github.com/weftmr/weft/web"
+)
+
+// Who may use a route. The job in question is owner's, in a queue that names
+// submitter, viewer and queueAdmin for their parts. stranger is on no list.
+var (
+	admins     = []string{"root", "operator"}
+	scrapers   = with(admins, "prometheus")
+	owners     = with(admins, "queueAdmin", "owner")
+	viewers    = with(owners, "viewer")
+	submitters = with(owners, "submitter")
+	users      = with(owners, "viewer", "submitter", "stranger")
+	impostors  = []string{"nobody", "forger", "revoked", "container"}
+	anyone     = with(with(users, "prometheus"), impostors...)
+)
+
+func with(roles []string, more ...string) []string { return slices.Concat(roles, more) }
+
+// rights has a row for every route.
+var rights = map[string][]string{
+	"POST /api/v1/jobs":                submitters,
+	"GET /api/v1/jobs":                 users,
+	"GET /api/v1/jobs/{id}":            viewers,
+	"GET /api/v1/jobs/{id}/counters":   viewers,
+	"GET /api/v1/jobs/{id}/diagnosis":  viewers,
+	"GET /api/v1/jobs/{id}/tasks":      viewers,
+	"GET /api/v1/jobs/{id}/conf":       owners,
+	"GET /api/v1/jobs/{id}/spec":       owners,
+	"GET /api/v1/jobs/{id}/plan":       owners,
+	"GET /api/v1/jobs/{id}/output":     owners,
+	"GET /api/v1/jobs/{id}/logs":       owners,
+	"GET /api/v1/jobs/{id}/logs/{log}": owners,
+	"POST /api/v1/jobs/{id}/kill":      owners,
+	"PUT /api/v1/jobs/{id}/queue":      owners,
+	"PUT /api/v1/jobs/{id}/priority":   owners,
+
+	"PUT /api/v1/artifacts/{sha256}": users,
+	"GET /api/v1/artifacts/{sha256}": users,
+	"GET /api/v1/files":              users,
+	"DELETE /api/v1/files":           users,
+	"GET /api/v1/files/list":         users,
+	"GET /api/v1/files/content":      users,
+	"PUT /api/v1/files/content":      users,
+
+	"GET /api/v1/cluster":              users,
+	"GET /api/v1/nodes":                users,
+	"POST /api/v1/nodes/{id}/drain":    admins,
+	"GET /api/v1/members":              users,
+	"POST /api/v1/members":             admins,
+	"DELETE /api/v1/members/{address}": admins,
+	"GET /api/v1/backup":               admins,
+
+	"POST /api/v1/tokens":        admins,
+	"GET /api/v1/tokens":         admins,
+	"DELETE /api/v1/tokens/{id}": admins,
+
+	"GET /api/v1/queues":                            users,
+	"PUT /api/v1/queues":                            admins,
+	"PUT /api/v1/queues/{name}":                     admins,
+	"DELETE /api/v1/queues/{name}":                  admins,
+	"PUT /api/v1/queues/{name}/secrets/{secret}":    admins,
+	"DELETE /api/v1/queues/{name}/secrets/{secret}": admins,
+
+	"GET /api/v1/openapi.yaml": users,
+	"GET /metrics":             scrapers,
+	"GET /healthz":             anyone,
+	"GET /readyz":              anyone,
+}
+
+// bodies are for the routes that must read a request before they can judge it.
+var bodies = map[string]string{
+	"POST /api/v1/jobs": `{"job":"twice","output":"weft:///other","queue":"etl"}`,
+}
+
+const jobName, jobSecret = "payroll-2031", "correct horse battery"
+
+// tenants is a cluster with a token for each role, and one pending job.
+type tenants struct {
+	*cluster
+	tokens map[string]string
+	job    api.AppID
+}
+
+func newTenants(t *testing.T, members int) tenants {
+	c, ctx := tenants{cluster: newCluster(t, members)}, t.Context()
+	check(t, c.PutQueue(ctx, api.QueueDefinition{
+		Name: "etl", Admins: []string{"queueAdmin"}, Submitters: []string{"owner", "submitter"}, Viewers: []string{"viewer"},
+	}))
+	check(t, c.PutQueueSecret(ctx, "etl", "SHARED", jobSecret))
+	c.tokens = map[string]string{"root": token}
+	special := map[string]api.Role{"operator": api.AdminRole, "prometheus": api.MetricsRole, "revoked": api.AdminRole}
+	for _, user := range with(users[1:], "prometheus", "revoked") {
+		c.tokens[user] = must(c.CreateToken(ctx, api.TokenRequest{User: user, Role: special[user]})).Token
+	}
+	revoked, _ := auth.UserTokenID(c.tokens["revoked"])
+	check(t, c.RevokeToken(ctx, revoked))
+
+	request := c.counting("out", "a")
+	request.Name, request.Queue, request.Secrets = jobName, "etl", map[string]string{"OWN": jobSecret}
+	c.job = must(api.ParseAppID(must(c.as("owner").Submit(ctx, request)).ID))
+	c.tokens["container"] = c.authority.Sign(auth.Claims{ApplicationID: c.job.String(), MasterAttempt: 1})
+	c.tokens["forger"] = c.tokens["operator"] + "x"
+	return c
+}
+
+func (c tenants) as(role string) *client.Client {
+	return must(client.New(c.members[0].url, c.tokens[role]))
+}
+
+var variable = regexp.MustCompile(`\{[^}]*\}`)
+
+// fill makes a route's path name the job, and nothing else that exists.
+func (c tenants) fill(path string) string {
+	path = strings.NewReplacer(
+		"/jobs/{id}", "/jobs/"+c.job.Job(), "/apps/{id}", "/apps/"+c.job.String(), "/proxy/{id}", "/proxy/"+c.job.String(),
+		"{job}", c.job.Job(),
+	).Replace(path)
+	return variable.ReplaceAllString(path, "x")
+}
+
+func TestEveryRouteAgainstEveryRole(t *testing.T) {
+	t.Parallel()
+	c := newTenants(t, 3)
+	// A follower checks the token, and then has the leader check the rights.
+	leader := must(c.Cluster(t.Context())).Leader
+	follower := c.members[slices.IndexFunc(c.peers, func(address string) bool { return address != leader })]
+	eventually(t, "the follower to hear of the revocation", func() bool {
+		return follower.send("GET", "/metrics", "", "Authorization", "Bearer "+c.tokens["revoked"]).status == http.StatusUnauthorized
+	})
+
+	routes := web.Routes(follower.handler)
+	for route := range rights {
+		if !slices.Contains(routes, route) {
+			t.Errorf("%s has a row in rights, but is not served", route)
+		}
+	}
+	for _, route := range routes {
+		allowed, covered := rights[route]
+		if !covered {
+			t.Errorf("%s has no row in rights", route)
+			continue
+		}
+		method, path, _ := strings.Cut(route, " ")
+		for _, role := range anyone {
+			got := follower.send(method, c.fill(path), bodies[route], "Authorization", "Bearer "+c.tokens[role])
+			var denial, want int
+			if got.status == http.StatusUnauthorized || got.status == http.StatusForbidden || got.status == 0 || got.status >= 500 {
+				denial = cmp.Or(got.status, -1)
+			}
+			if !slices.Contains(allowed, role) {
+				want = map[bool]int{true: http.StatusUnauthorized, false: http.StatusForbidden}[slices.Contains(impostors, role)]
+			}
+			if denial != want {
+				t.Errorf("%s as %s: %d %.200s", route, role, got.status, got.body)
+			}
+			if strings.Contains(got.body, jobName) && !slices.Contains(viewers, role) {
+				t.Errorf("%s shows the job to %s", route, role)
+			}
+			for _, secret := range []string{jobSecret, c.tokens["operator"], token} {
+				if strings.Contains(got.body, secret) {
+					t.Errorf("%s shows %q to %s", route, secret, role)
+				}
+			}
+		}
+	}
+}
+
+func TestRightsBeyondTheRoute(t *testing.T) {
+	t.Parallel()
+	c, ctx := newTenants(t, 1), t.Context()
+	check(t, c.PutQueue(ctx, api.QueueDefinition{Name: "closed", Submitters: []string{"stranger"}}))
+	wantRefusal(t, c.as("owner").Move(ctx, c.job.Job(), "closed"), api.CodeForbidden, "not among the submitters")
+
+	// Knowing an artifact's hash is not having it.
+	sha := must(c.as("owner").Upload(ctx, c.write("model", "weights")))
+	stranger := c.members[0].send("GET", "/api/v1/artifacts/"+sha, "", "Authorization", "Bearer "+c.tokens["stranger"])
+	wantError(t, stranger, api.CodeNotFound, "stranger has uploaded no artifact")
+
+	must(c.as("owner").Kill(ctx, c.job.Job()))
+	resumed := client.Request{Builtin: "twice", Output: c.path("stolen"), Queue: "etl", Resume: c.job.Job()}
+	_, err := c.as("viewer").Submit(ctx, resumed)
+	wantRefusal(t, err, api.CodeForbidden, "viewer")
+	resumed.Queue = "default"
+	_, err = c.as("viewer").Submit(ctx, resumed)
+	wantRefusal(t, err, api.CodeForbidden, "only its owner")
+}
+
+func TestFilesStayInsideTheRoots(t *testing.T) {
+	t.Parallel()
+	c := newTenants(t, 1)
+	c.write("private/key", "hidden")
+	c.write("../outside", "hidden")
+	for _, name := range []string{
+		c.path("private/key"), c.shared + "/../outside", "weft:///../system", "weft:///../../private/key",
+		c.link("to-private", "private") + "/key", c.link("to-outside", "../outside"), c.link("to-top", "..") + "/new",
+	} {
+		for _, method := range []string{"GET", "PUT"} {
+			got := c.members[0].send(method, "/api/v1/files/content?path="+url.QueryEscape(name), "", "Authorization", "Bearer "+c.tokens["stranger"])
+			wantError(t, got, api.CodeForbiddenPath, "")
+		}
+	}
+}
