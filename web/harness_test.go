@@ -108,9 +108,10 @@ type cluster struct {
 }
 
 type member struct {
-	rm   *rm.Server
-	url  string
-	stop func()
+	rm      *rm.Server
+	url     string
+	handler http.Handler
+	stop    func()
 }
 
 var quiet = slog.New(slog.DiscardHandler)
@@ -164,7 +165,7 @@ func (c *cluster) startMember(listener net.Listener) *member {
 	front := httptest.NewServer(web.New(web.Config{
 		RM: server, Apps: applications, Jobs: service, Store: c.store, Metrics: registry, Log: quiet,
 	}))
-	m := &member{rm: server, url: front.URL, stop: sync.OnceFunc(func() {
+	m := &member{rm: server, url: front.URL, handler: front.Config.Handler, stop: sync.OnceFunc(func() {
 		if err := server.Close(); err != nil {
 			c.t.Error(err)
 		}

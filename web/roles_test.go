@@ -48,6 +48,13 @@ var rights = map[string][]string{
 	"PUT /api/v1/jobs/{id}/queue":      owners,
 	"PUT /api/v1/jobs/{id}/priority":   owners,
 
+	"POST /api/v1/applications":                submitters,
+	"GET /api/v1/applications":                 users,
+	"GET /api/v1/applications/{id}":            viewers,
+	"POST /api/v1/applications/{id}/kill":      owners,
+	"GET /api/v1/applications/{id}/logs":       owners,
+	"GET /api/v1/applications/{id}/logs/{log}": owners,
+
 	"PUT /api/v1/artifacts/{sha256}": users,
 	"GET /api/v1/artifacts/{sha256}": users,
 	"GET /api/v1/files":              users,
@@ -83,7 +90,8 @@ var rights = map[string][]string{
 
 // bodies are for the routes that must read a request before they can judge it.
 var bodies = map[string]string{
-	"POST /api/v1/jobs": `{"job":"twice","output":"weft:///other","queue":"etl"}`,
+	"POST /api/v1/jobs":         `{"job":"twice","output":"weft:///other","queue":"etl"}`,
+	"POST /api/v1/applications": `{"command":["true"],"queue":"etl","resources":{"memoryMB":64,"vcores":1}}`,
 }
 
 const jobName, jobSecret = "payroll-2031", "correct horse battery"
@@ -126,8 +134,7 @@ var variable = regexp.MustCompile(`\{[^}]*\}`)
 // fill makes a route's path name the job, and nothing else that exists.
 func (c tenants) fill(path string) string {
 	path = strings.NewReplacer(
-		"/jobs/{id}", "/jobs/"+c.job.Job(), "/apps/{id}", "/apps/"+c.job.String(), "/proxy/{id}", "/proxy/"+c.job.String(),
-		"{job}", c.job.Job(),
+		"/jobs/{id}", "/jobs/"+c.job.Job(), "/apps/{id}", "/apps/"+c.job.String(), "/applications/{id}", "/applications/"+c.job.String(),
 	).Replace(path)
 	return variable.ReplaceAllString(path, "x")
 }
@@ -190,12 +197,9 @@ func TestRightsBeyondTheRoute(t *testing.T) {
 	stranger := c.members[0].send("GET", "/api/v1/artifacts/"+sha, "", "Authorization", "Bearer "+c.tokens["stranger"])
 	wantError(t, stranger, api.CodeNotFound, "stranger has uploaded no artifact")
 
-	must(c.as("owner").Kill(ctx, c.job.Job()))
-	resumed := client.Request{Builtin: "twice", Output: c.path("stolen"), Queue: "etl", Resume: c.job.Job()}
+	// Resuming a job reads its data.
+	resumed := client.Request{Builtin: "twice", Output: c.path("stolen"), Resume: c.job.Job()}
 	_, err := c.as("viewer").Submit(ctx, resumed)
-	wantRefusal(t, err, api.CodeForbidden, "viewer")
-	resumed.Queue = "default"
-	_, err = c.as("viewer").Submit(ctx, resumed)
 	wantRefusal(t, err, api.CodeForbidden, "only its owner")
 }
 

@@ -141,7 +141,13 @@ func New(config Config) http.Handler {
 	leader.NotFoundHandler, leader.MethodNotAllowedHandler = unrouted, unrouted
 	unrouted = metrics.measured("none", s.authenticated(unrouted))
 	front.NotFoundHandler, front.MethodNotAllowedHandler = unrouted, unrouted
-	return s.audited(front)
+	return frontDoor{s.audited(front), front}
+}
+
+// frontDoor keeps its router in view, so that no route escapes the test of rights.
+type frontDoor struct {
+	http.Handler
+	router *mux.Router
 }
 
 func (s *server) guarded(route route) handler {

@@ -98,6 +98,9 @@ func (s *Service) setResume(ctx context.Context, spec *mrpb.JobSpec, id string) 
 	if err != nil {
 		return err
 	}
+	if err := s.rm.CheckControl(ctx, app.Application); err != nil {
+		return err
+	}
 	if state := apps.State(app.Application); state != api.Failed {
 		return refuse("only a failed pipeline keeps its steps' data, and this job's state is " + string(state))
 	}

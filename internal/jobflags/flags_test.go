@@ -23,9 +23,10 @@ func parse(t *testing.T, args ...string) *Flags {
 }
 
 func TestEveryFlag(t *testing.T) {
+	t.Setenv("KEY", "hush")
 	typed := parse(t, "-i", "a,b.txt", "-i", "-dash", "-I", "users=/data/k=v", "-o", "../out", "-r", "3",
 		"-D", `list=x,"y"=z`, "-Dempty=", "--env", "A=1,2", "--name", "nightly", "--overwrite", "--timeout", "2m",
-		"--file", "stop.txt", "--archive", "lib.tgz#lib", "--json")
+		"--file", "stop.txt", "--archive", "lib.tgz#lib", "--secret", "KEY", "--json")
 	want := client.Request{
 		Name:        "nightly",
 		Inputs:      []string{"a,b.txt", "-dash"},
@@ -34,6 +35,7 @@ func TestEveryFlag(t *testing.T) {
 		Overwrite:   true,
 		Conf:        map[string]string{"list": `x,"y"=z`, "empty": "", "mapreduce.job.reduces": "3"},
 		Env:         map[string]string{"A": "1,2"},
+		Secrets:     map[string]string{"KEY": "hush"},
 		Files:       []string{"stop.txt"},
 		Archives:    []string{"lib.tgz#lib"},
 		Timeout:     2 * time.Minute,
