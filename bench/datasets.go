@@ -4,9 +4,11 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"syscall"
 )
 
 // dataset is an input: lines from a generator, until they fill a size.
@@ -25,7 +27,7 @@ type generator func(random *rand.Rand) (func(line []byte) []byte, error)
 func (b *bench) prepare(d dataset) (string, error) {
 	path := filepath.Join(b.dir, fmt.Sprintf("%s-%d-%d-seed%d", d.name, d.bytes, d.files, b.seed))
 	if _, err := os.Stat(path); err == nil {
-		return path, nil
+		return path, warm(path)
 	}
 	next, err := d.generator(rand.New(rand.NewPCG(b.seed, 0)))
 	if err != nil {
@@ -45,6 +47,21 @@ func (b *bench) prepare(d dataset) (string, error) {
 		written += n
 	}
 	return path, os.Rename(draft, path)
+}
+
+// warm brings files into the page cache, and passes over directories.
+func warm(paths ...string) error {
+	for _, path := range paths {
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(io.Discard, file)
+		if file.Close(); err != nil && !errors.Is(err, syscall.EISDIR) {
+			return err
+		}
+	}
+	return nil
 }
 
 func writeLines(path string, atLeast int64, next func([]byte) []byte) (written int64, err error) {

@@ -75,9 +75,7 @@ func controlToSpace(r rune) rune {
 	return r
 }
 
-func randomLines(random *rand.Rand) (func([]byte) []byte, error) {
-	return func(line []byte) []byte { return appendRandom(line, random, alphanumeric, 99) }, nil
-}
+var randomLines = linesOf(99)
 
 // urlLines agree for their first 30 to 70 bytes.
 func urlLines(random *rand.Rand) (func([]byte) []byte, error) {

@@ -42,7 +42,7 @@ type table struct {
 // paths finds the tables' files.
 func (b *bench) paths(q query, input string) ([]string, error) {
 	paths := []string{input}
-	for _, t := range q.tables[1:] {
+	for _, t := range q.tables[min(1, len(q.tables)):] {
 		path, err := b.prepare(t.data)
 		if err != nil {
 			return nil, err
@@ -60,10 +60,11 @@ func (t table) schema(format string) string {
 	return strings.Join(columns, ", ")
 }
 
+func sqlText(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+
 // duckDB is spared what it does not need: sniffing, quoting, and keeping an order.
 func (b *bench) duckDB(q query) runner {
 	const plain = `quote '', escape '', header false`
-	quote := func(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
 	return func(input, output string) (measurement, error) {
 		paths, err := b.paths(q, input)
 		if err != nil {
@@ -72,9 +73,9 @@ func (b *bench) duckDB(q query) runner {
 		script := fmt.Sprintf("SET preserve_insertion_order=%t;", q.ordered)
 		for i, t := range q.tables {
 			script += fmt.Sprintf(`CREATE VIEW %s AS FROM read_csv(%s, columns={%s}, delim=E'\t', quote='', escape='', header=false, auto_detect=false);`,
-				t.name, quote(paths[i]), t.schema("'%s': '%s'"))
+				t.name, sqlText(paths[i]), t.schema("'%s': '%s'"))
 		}
-		script += fmt.Sprintf(`COPY (%s) TO %s (delimiter E'\t', %s)`, q.sql, quote(output), plain)
+		script += fmt.Sprintf(`COPY (%s) TO %s (delimiter E'\t', %s)`, q.sql, sqlText(output), plain)
 		return timeCommand(exec.Command(b.duckdb, "-c", script))
 	}
 }

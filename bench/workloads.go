@@ -8,6 +8,8 @@ func (b *bench) workloads() []workload {
 		b.streamingWorkloads(),
 		b.storageWorkloads(),
 		b.scaleWorkloads(),
+		b.shapeWorkloads(),
+		b.formatWorkloads(),
 		b.faultWorkloads(),
 	)
 }
