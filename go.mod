@@ -28,6 +28,8 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
+require github.com/go-json-experiment/json v1.27.2 // indirect
+
 require (
 	github.com/colinmarc/hdfs/v2 v2.9.0 // indirect
 	github.com/hashicorp/go-uuid v1.0.3 // indirect

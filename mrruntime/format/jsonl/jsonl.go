@@ -4,13 +4,20 @@ package jsonl
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"reflect"
+	"slices"
+	"strings"
 	"time"
 	"unicode/utf8"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/weftmr/weft/mrruntime/format"
 	"github.com/weftmr/weft/mrruntime/settings"
@@ -44,6 +51,16 @@ func (input[Row]) Read(source *format.Source, yield func(int64, Row) bool) error
 	return errors.Join(err, refused)
 }
 
+// decoding has the rules of encoding/json, whose successor reads a line in one
+// pass and is twice as quick.
+var decoding = jsonv2.JoinOptions(
+	jsonv1.DefaultOptionsV1(),
+	jsonv1.ReportErrorsWithLegacySemantics(false),
+	jsonv2.WithUnmarshalers(jsonv2.UnmarshalFromFunc(func(in *jsontext.Decoder, number *json.Number) error {
+		return (*jsonv1.Number)(number).UnmarshalJSONFrom(in)
+	})),
+)
+
 func parse[Row any](text []byte) (row Row, err error) {
 	// encoding/json would pass over both of these in silence.
 	if !utf8.Valid(text) {
@@ -52,23 +69,28 @@ func parse[Row any](text []byte) (row Row, err error) {
 	if string(text) == "null" && reflect.TypeFor[Row]().Kind() == reflect.Struct {
 		return row, errors.New("the line is null, not an object")
 	}
-	if err = json.Unmarshal(text, &row); err == nil {
+	if err = jsonv2.Unmarshal(text, &row, decoding); err == nil {
 		return row, nil
 	}
-	mismatch, isMismatch := errors.AsType[*json.UnmarshalTypeError](err)
-	_, isSyntax := errors.AsType[*json.SyntaxError](err)
+	mismatch, isMismatch := errors.AsType[*jsonv2.SemanticError](err)
+	_, isSyntax := errors.AsType[*jsontext.SyntacticError](err)
 	badTime, isTime := errors.AsType[*time.ParseError](err)
 	switch {
 	case isTime:
 		return row, fmt.Errorf("%q is not a time spelled as a time.Time field needs, such as 2006-01-02T15:04:05Z; read other spellings into a string", badTime.Value)
-	case text[0] == '[' && (isSyntax || isMismatch && mismatch.Field == ""):
+	case text[0] == '[' && (isSyntax || isMismatch && mismatch.JSONPointer == ""):
 		return row, fmt.Errorf("the line starts a JSON array, but JSON Lines has one record to a line (`jq -c '.[]'` converts): %w", err)
 	case isSyntax:
 		return row, fmt.Errorf("the line is not one whole JSON value: %w", err)
-	case isMismatch && mismatch.Field != "":
-		return row, fmt.Errorf("%q is a JSON %s, but the job reads it as %v", mismatch.Field, mismatch.Value, mismatch.Type)
+	case isMismatch && mismatch.JSONPointer != "":
+		field := strings.Join(slices.Collect(mismatch.JSONPointer.Tokens()), ".")
+		return row, errors.Join(fmt.Errorf("%q is a JSON %s, but the job reads it as %v", field, kindName(mismatch.JSONKind), mismatch.GoType), mismatch.Err)
 	}
 	return row, err
+}
+
+func kindName(kind jsontext.Kind) string {
+	return cmp.Or(map[jsontext.Kind]string{'{': "object", '[': "array", 't': "bool", 'f': "bool"}[kind], kind.String())
 }
 
 // Output writes each Row as a line. A string that is not UTF-8 is an error.

@@ -1,0 +1,48 @@
+package jsonl
+
+import (
+	"encoding/json"
+	"reflect"
+	"testing"
+	"time"
+	"unicode/utf8"
+)
+
+type inner struct{ X int8 }
+
+type everything struct {
+	A int64
+	B uint64
+	C float64
+	D string
+	E []int32
+	F map[string]any
+	G *inner
+	I []byte
+	N json.Number
+	R json.RawMessage
+	T time.Time
+	É string
+	Q int `json:"q,string"`
+	inner
+}
+
+func FuzzLinesMapAsByEncodingJSON(f *testing.F) {
+	for _, line := range []string{
+		`{"a":25000000000000000000}`, `{"b":30000000000000000000}`, `{"a":1.0}`, `{"a":01}`, `{"x":200}`, `{"x":-128}`, `{"c":1e999}`,
+		`{"é":"x"}`, `{"d":"\ud800x"}`, `{"A":1,"a":2}`, `{"\u0061":3}`, `{"_a":3}`, `{"q":"12"}`, `{"n":1.50}`, `{"n":"7"}`, `{"r":[1, 2]}`,
+		`{"t":"2020-01-01T1:00:00Z"}`, `{"i":"AQI="}`, `{"a":1}x`, `{"z":[1,}`, `{"e":null,"g":{"x":null}}`, `{"f":{"a":[1,2.5,"x",null]}}`,
+	} {
+		f.Add([]byte(line))
+	}
+	f.Fuzz(func(t *testing.T, line []byte) {
+		if len(line) == 0 || !utf8.Valid(line) || string(line) == "null" {
+			t.Skip("refused before it is decoded")
+		}
+		var want everything
+		wantErr := json.Unmarshal(line, &want)
+		if got, err := parse[everything](line); (err == nil) != (wantErr == nil) || err == nil && !reflect.DeepEqual(got, want) {
+			t.Errorf("%s gives %+v and %v, want %+v and %v", line, got, err, want, wantErr)
+		}
+	})
+}
