@@ -203,11 +203,16 @@ func (p *placement) Release(worker string) {
 func (p *placement) finished(event engine.Finished) { p.post(event) }
 
 func (p *placement) exited(exit *platformpb.ContainerExit) {
-	p.hosts.dismiss(exit.ContainerId)
-	if exit.Reason == platformpb.ContainerExit_EXITED && exit.ExitCode == 0 {
-		exit = lostTouch(exit.ContainerId)
+	switch awaited := p.hosts.dismiss(exit.ContainerId); {
+	case exit.Reason != platformpb.ContainerExit_EXITED:
+		p.post(engine.Exited{Exit: exit})
+	case exit.ExitCode == 0:
+		p.post(engine.Exited{Exit: lostTouch(exit.ContainerId)})
+	case awaited:
+		p.post(engine.Unreachable{Exit: exit})
+	default:
+		p.post(engine.Exited{Exit: exit})
 	}
-	p.post(engine.Exited{Exit: exit})
 }
 
 func (p *placement) unresponsive(worker string) {

@@ -64,7 +64,8 @@ type host struct {
 	next      chan assignment
 	dismissed chan struct{}
 	// streams may be two for a moment, as one attempt's gives way to the next.
-	streams int
+	streams   int
+	connected bool
 	// overdue runs whenever streams is zero.
 	overdue *time.Timer
 }
@@ -125,15 +126,18 @@ func (s *umbilicalServer) assign(worker string, work assignment) (isNew bool) {
 }
 
 // dismiss makes a host kill its attempt and exit, even with no ResourceManager
-// to stop its container.
-func (s *umbilicalServer) dismiss(worker string) {
+// to stop its container. It reports whether the host had yet to connect.
+func (s *umbilicalServer) dismiss(worker string) (awaited bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if h := s.hosts[worker]; h != nil {
-		h.overdue.Stop()
-		close(h.dismissed)
-		delete(s.hosts, worker)
+	h := s.hosts[worker]
+	if h == nil {
+		return false
 	}
+	h.overdue.Stop()
+	close(h.dismissed)
+	delete(s.hosts, worker)
+	return !h.connected
 }
 
 func (s *umbilicalServer) Work(stream mrpb.Umbilical_WorkServer) error {
@@ -162,6 +166,7 @@ func (s *umbilicalServer) countStreams(worker string, change int) *host {
 	if h == nil {
 		return nil
 	}
+	h.connected = true
 	if h.streams += change; h.streams == 0 {
 		h.overdue.Reset(s.patience.exit)
 	} else {

@@ -13,9 +13,9 @@ import (
 // the driver's loop and must return without waiting for anything.
 type Placement interface {
 	// Start is called first. From then on the placement posts what happens:
-	// engine.ClusterChanged, Granted, Exited, NodeLost, GiveBack and Finished.
-	// Any goroutine may call post, which never blocks. Resident workers are
-	// posted before Start returns.
+	// engine.ClusterChanged, Granted, Exited, Unreachable, NodeLost, GiveBack and
+	// Finished. Any goroutine may call post, which never blocks. Resident
+	// workers are posted before Start returns.
 	Start(post func(engine.Event))
 	// Plan fills in the request's Slots and Site and calls Program.Plan. An error
 	// fails the job.

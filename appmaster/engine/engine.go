@@ -66,6 +66,8 @@ func (e *Engine) Handle(now time.Time, event Event) []Action {
 		e.pool.add(event)
 	case Exited:
 		e.workerExited(event.Exit)
+	case Unreachable:
+		e.workerUnreachable(event.Exit)
 	case NodeLost:
 		e.nodeLost(event.Node)
 	case GiveBack:

@@ -37,6 +37,10 @@ type Granted struct {
 // Exited says that a worker is gone, with the attempt that it was running.
 type Exited struct{ Exit *platformpb.ContainerExit }
 
+// Unreachable says that a worker ended before it had reached the AppMaster, so
+// that none of its task's code ran.
+type Unreachable struct{ Exit *platformpb.ContainerExit }
+
 // NodeLost says that a node is gone, with its workers and its map outputs.
 type NodeLost struct{ Node string }
 
@@ -69,6 +73,7 @@ func (Tick) event()           {}
 func (ClusterChanged) event() {}
 func (Granted) event()        {}
 func (Exited) event()         {}
+func (Unreachable) event()    {}
 func (NodeLost) event()       {}
 func (GiveBack) event()       {}
 func (Progressed) event()     {}

@@ -51,6 +51,18 @@ func TestLossesHaveTheirOwnAllowance(t *testing.T) {
 	h.wantFailure(fmt.Sprintf("was lost %d times", maxLosses))
 }
 
+func TestANodeThatCannotReachTheAppMasterIsAvoidedAtNoCost(t *testing.T) {
+	h := start(t, 1, 0, settings.Conf{settings.MapMaxAttempts.Key: "1", settings.NodeMaxFailures.Key: "1"})
+	h.grant("a")
+	h.send(Unreachable{&platformpb.ContainerExit{ContainerId: h.launch("m0_0").Worker}})
+	if avoided := h.demand.AvoidNodes; !slices.Equal(avoided, []string{"a"}) {
+		t.Errorf("avoiding %v, want a", avoided)
+	}
+	h.grant("b")
+	h.succeed("m0_1")
+	h.wantFinished()
+}
+
 func TestOutOfMemoryGrows(t *testing.T) {
 	for largestMB, want := range map[int64][]string{
 		8192: {"1x2048", "1x4096", "raise mapreduce.map.memory.mb"},

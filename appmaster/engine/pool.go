@@ -204,6 +204,17 @@ func (e *Engine) workerExited(exit *platformpb.ContainerExit) {
 	}
 }
 
+// workerUnreachable blames the node, and not the task.
+func (e *Engine) workerUnreachable(exit *platformpb.ContainerExit) {
+	if w := e.pool.workers[exit.ContainerId]; w != nil && w.attempt != nil {
+		a := w.attempt
+		a.task.unlucky = w.node
+		e.evict(a)
+		e.lose(a, &mrpb.Failure{Message: "its container never reached the AppMaster", Detail: exit.Diagnostics})
+		e.strike(w.node)
+	}
+}
+
 func (e *Engine) nodeLost(node string) {
 	s := e.step
 	if s == nil {
