@@ -5,11 +5,13 @@ package chaos
 import (
 	"flag"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"testing"
 
 	"github.com/weftmr/weft/internal/storage"
+	"github.com/weftmr/weft/mrruntime/counters"
 )
 
 var (
@@ -24,30 +26,44 @@ const concurrentRuns = 8
 
 func TestChaos(t *testing.T) {
 	var mu sync.Mutex
-	var landed []string
+	var results []Result
 	t.Run("seed", func(t *testing.T) {
 		for seed := *first; seed < *first+*runs; seed++ {
 			t.Run(fmt.Sprint(seed), func(t *testing.T) {
 				t.Parallel()
-				struck := Run(t, Options{Seed: seed, Network: newNetwork(t), Store: under(*store, seed), Output: under(*output, seed)})
+				result := Run(t, Options{Seed: seed, Network: newNetwork(t), Store: under(*store, seed), Output: under(*output, seed)})
 				mu.Lock()
 				defer mu.Unlock()
-				landed = append(landed, struck...)
+				results = append(results, result)
 			})
 		}
 	})
-	counts := map[string]int{}
-	for _, name := range landed {
-		counts[name]++
+	summarize(t, results)
+}
+
+// summarize also checks that the runs were hard enough to prove something.
+func summarize(t *testing.T, results []Result) {
+	byKind := map[string]int{}
+	var landed, masters int
+	var attempts, networkBytes int64
+	for _, result := range results {
+		for _, name := range result.Landed {
+			byKind[name]++
+		}
+		count := func(key counters.Key) int64 { return result.Job.Counters[key.Group][key.Name] }
+		landed += len(result.Landed)
+		masters += len(result.Job.AppMasters) - 1
+		attempts += count(counters.LaunchedMaps) + count(counters.LaunchedReduces) - mapCount - reducers
+		networkBytes += count(counters.ShuffleNetworkBytes)
 	}
-	slices.Sort(landed)
-	planned := int(*runs) * faultsPerRun
-	t.Logf("%d of %d faults landed", len(landed), planned)
-	if len(landed) < planned/2 {
-		t.Error("too few faults landed for the runs to prove much")
+	planned := len(results) * faultsPerRun
+	t.Logf("%d of %d runs ended; %d of their %d faults landed, and cost %d AppMasters and %d task attempts",
+		len(results), *runs, landed, planned, masters, attempts)
+	for _, name := range slices.Sorted(maps.Keys(byKind)) {
+		t.Logf("%4d %s", byKind[name], name)
 	}
-	for _, name := range slices.Compact(landed) {
-		t.Logf("%4d %s", counts[name], name)
+	if landed < planned/2 || networkBytes == 0 {
+		t.Errorf("too few faults landed, or too little was shuffled between nodes: %d bytes", networkBytes)
 	}
 }
 

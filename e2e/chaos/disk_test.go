@@ -27,7 +27,7 @@ func TestADiskFillsInTheMiddleOfAJob(t *testing.T) {
 	}
 
 	var input []string
-	for i := range 2 * maps {
+	for i := range 2 * mapCount {
 		input = append(input, harness.Text(uint64(i), bytesPerMap))
 		box.Write(fmt.Sprintf("in/%02d", i), input[i])
 	}

@@ -17,11 +17,13 @@ import (
 // kind is one way to hurt a cluster.
 type kind struct {
 	name string
-	// needsHealing is the role of which a job can do without only one for good.
+	// needsHealing is the role of which a job can do without only one for good, or always.
 	needsHealing string
 	// strike returns nil if there is no victim just now, and otherwise the repair.
 	strike func(c *cluster, random *rand.Rand) (heal func())
 }
+
+const always = "always"
 
 // A picker chooses a machine that no fault has, or nil.
 type picker func(c *cluster, random *rand.Rand) *machine
@@ -32,6 +34,7 @@ func kinds(partitions bool) []kind {
 		{"pause leader", "manager", onMachine(theLeader, pause)},
 		{"kill follower", "manager", onMachine(aFollower, kill)},
 		{"pause follower", "manager", onMachine(aFollower, pause)},
+		{"kill all members", always, killAllMembers},
 		{"kill NodeManager", "node", onMachine(aNode, kill)},
 		{"pause NodeManager", "node", onMachine(aNode, pause)},
 		{"destroy node", "node", onMachine(aNode, destroy)},
@@ -102,6 +105,21 @@ func kill(c *cluster, m *machine) func() {
 	m.daemon().Signal(syscall.SIGKILL)
 	m.daemon().Wait()
 	return func() { c.start(m) }
+}
+
+func killAllMembers(c *cluster, random *rand.Rand) func() {
+	var repairs []func()
+	for _, m := range healthy(c.managers) {
+		repairs = append(repairs, onMachine(func(*cluster, *rand.Rand) *machine { return m }, kill)(c, random))
+	}
+	if repairs == nil {
+		return nil
+	}
+	return func() {
+		for _, repair := range repairs {
+			repair()
+		}
+	}
 }
 
 func pause(_ *cluster, m *machine) func() {

@@ -17,11 +17,12 @@ import (
 	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/e2e/harness"
 	"github.com/weftmr/weft/internal/storage"
+	"github.com/weftmr/weft/mrruntime/counters"
 )
 
 const (
-	maps, reducers = 6, 4
-	bytesPerMap    = 100_000
+	mapCount, reducers = 6, 4
+	bytesPerMap        = 100_000
 )
 
 // Options describes one run. The daemons inherit this process's environment.
@@ -36,13 +37,19 @@ type Options struct {
 	JobFlags []string
 }
 
-// Run is one seed's test. It returns the kinds of the faults that struck while
-// the job was running.
-func Run(t *testing.T, options Options) (landed []string) {
+// Result is what one run went through.
+type Result struct {
+	// Landed has the kinds of the faults that struck while the job was running.
+	Landed []string
+	Job    api.Job
+}
+
+// Run is one seed's test.
+func Run(t *testing.T, options Options) Result {
 	box := harness.New(t)
 	random := rand.New(rand.NewPCG(options.Seed, 0))
 	var input []string
-	for i := range maps {
+	for i := range mapCount {
 		input = append(input, harness.Text(random.Uint64(), bytesPerMap))
 		box.Write(fmt.Sprint("in/", i), input[i])
 	}
@@ -55,9 +62,9 @@ func Run(t *testing.T, options Options) (landed []string) {
 
 	output := cmp.Or(options.Output, box.Path("out"))
 	c := startCluster(t, box, cmp.Or[Network](options.Network, newLoopback()), cmp.Or(options.Store, box.Path("store")))
-	// Each fault may cost an attempt, and on a busy machine so may a short timeout.
+	// On a busy machine, the short timeout costs AppMasters. The small buffer makes maps spill.
 	job := startSort(t, c.Sandbox, output, slices.Concat(options.JobFlags,
-		[]string{"-Dmapreduce.am.max-attempts=10", "-Dmapreduce.map.maxattempts=6", "-Dmapreduce.reduce.maxattempts=6"})...)
+		[]string{"-Dmapreduce.am.max-attempts=10", "-Dmapreduce.task.io.sort.mb=1", "-Dmapreduce.map.sort.spill.percent=0.05"})...)
 	job.Until("the job to end", func() bool {
 		for _, f := range faults {
 			f.advance(c, job)
@@ -68,6 +75,7 @@ func Run(t *testing.T, options Options) (landed []string) {
 	want := strings.Join(harness.Sorted(input...), "\n") + "\n"
 	wantOutput(t, output, want)
 
+	var landed []string
 	// Whoever was paused or cut off now wakes up beside a finished job.
 	for _, f := range faults {
 		if f.repair(c); !f.struck.IsZero() {
@@ -76,15 +84,18 @@ func Run(t *testing.T, options Options) (landed []string) {
 	}
 	c.awaitNoRemains(status.ID)
 	wantOutput(t, output, want)
-	if status.Uber || status.Maps.Total != maps {
-		t.Errorf("the job did not run as %d maps in containers of their own: %+v", maps, status)
+	if status.Uber || status.Maps.Total != mapCount {
+		t.Errorf("the job did not run as %d maps in containers of their own: %+v", mapCount, status)
+	}
+	if key := counters.SpilledRecords; status.Counters[key.Group][key.Name] < 2*int64(strings.Count(want, "\n")) {
+		t.Errorf("the maps merged no spills: %v", status.Counters)
 	}
 	if jobs := harness.JSON[[]api.Job](c.Run("job", "list", "--json")); !slices.ContainsFunc(jobs, func(j api.Job) bool {
 		return j.ID == status.ID && j.State == api.Succeeded
 	}) || len(jobs) != 1 {
 		t.Errorf("the history is %+v", jobs)
 	}
-	return landed
+	return Result{landed, status}
 }
 
 // startSort sorts the directory "in" with a map for each file, obeying the gates in "gates".

@@ -45,7 +45,7 @@ func (f *fault) String() string {
 
 func planFaults(random *rand.Rand, kinds []kind) []*fault {
 	gates := []string{"plan"}
-	for i := range maps {
+	for i := range mapCount {
 		gates = append(gates, fmt.Sprint("map-", i))
 	}
 	for i := range reducers - 1 {
@@ -55,7 +55,7 @@ func planFaults(random *rand.Rand, kinds []kind) []*fault {
 	gates[faultsPerRun-1] = fmt.Sprint("reduce-", reducers-1)
 
 	var faults []*fault
-	lost := map[string]bool{}
+	lost := map[string]bool{always: true}
 	for _, gate := range gates[:faultsPerRun] {
 		f := &fault{
 			kind:   pick(random, kinds),
