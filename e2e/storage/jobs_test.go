@@ -167,10 +167,10 @@ func TestChaosWithOutputAndStoreOnS3(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			s := newSite(t, s3.Root)
-			landed := chaos.Run(t, chaos.Options{Seed: seed, Store: s.store, Output: s.url("out"), JobFlags: []string{
+			result := chaos.Run(t, chaos.Options{Seed: seed, Store: s.store, Output: s.url("out"), JobFlags: []string{
 				"-Dfs.s3a.access.key=" + s3.UserEnv[storage.AccessKeyVariable], "-Dfs.s3a.secret.key=" + s3.UserEnv[storage.SecretKeyVariable],
 			}})
-			if len(landed) == 0 {
+			if len(result.Landed) == 0 {
 				t.Error("no fault landed")
 			}
 			wantNoUploads(t, s.dir)
