@@ -22,9 +22,10 @@ type queue struct {
 	definition *platformpb.Queue
 	parent     *queue
 	// guarantee is a fraction of the cluster, and guaranteed the amount.
-	guarantee  float64
-	guaranteed Resources
-	grace      time.Duration
+	guarantee        float64
+	guaranteed       Resources
+	grace            time.Duration
+	userLimitPercent float64
 
 	claim claim
 	// line holds its children or, in a leaf, its applications.
@@ -74,8 +75,8 @@ func (s *Scheduler) addQueue(definition *platformpb.Queue, parent *queue) *queue
 		grace:      time.Duration(definition.GraceMs) * time.Millisecond,
 		users:      map[string]*account{},
 	}
-	if q.grace == 0 {
-		q.grace = parent.grace
+	if parent != nil {
+		q.grace, q.userLimitPercent = cmp.Or(q.grace, parent.grace), cmp.Or(definition.UserLimitPercent, parent.userLimitPercent)
 	}
 	q.claim = claim{queue: q, turn: s.nextTurn()}
 	s.queues = append(s.queues, q)
@@ -103,7 +104,7 @@ func (s *Scheduler) join(a *application) {
 		leaf = s.strays
 	}
 	a.queue, leaf.apps = leaf, append(leaf.apps, a)
-	if percent := leaf.definition.UserLimitPercent; percent > 0 {
+	if percent := leaf.userLimitPercent; percent > 0 {
 		if leaf.users[a.user] == nil {
 			leaf.users[a.user] = &account{
 				owner: "user " + a.user, limitName: "the limit for one user in " + leaf.owner,

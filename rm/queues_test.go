@@ -1,0 +1,62 @@
+package rm
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/weftmr/weft/api/platformpb"
+	"github.com/weftmr/weft/rm/queues"
+)
+
+func (r *rig) queueNames() (names []string) {
+	r.Helper()
+	r.check(r.onLeader(func(s *Server) error {
+		list, err := s.Queues(r.ctx)
+		for _, q := range list {
+			names = append(names, q.Name)
+		}
+		return err
+	}))
+	return names
+}
+
+func (r *rig) wantQueues(want ...string) {
+	r.Helper()
+	if got := r.queueNames(); !slices.Equal(got, want) {
+		r.Fatalf("the queues are %v, want %v", got, want)
+	}
+}
+
+func TestQueuesAndPlacesSurviveAFailover(t *testing.T) {
+	r := startRig(t, 3)
+	id := r.submit(newSpec())
+	r.check(r.onLeader(func(s *Server) error { return s.PutQueue(r.ctx, &platformpb.Queue{Name: "etl"}) }))
+	r.check(r.onLeader(func(s *Server) error {
+		_, err := s.Move(r.ctx, id, "etl")
+		return err
+	}))
+	r.stop(r.leaderIndex())
+	r.wantQueues("default", "etl")
+	r.wantError(r.onLeader(func(s *Server) error { return s.RemoveQueue(r.ctx, "etl") }), ErrInvalid)
+}
+
+func TestConfiguredQueuesApplyOnceForEachChange(t *testing.T) {
+	r := startRig(t, 1, func(c *Config) { c.Queues, c.NodeTimeout = queues.Tree{{Name: "a"}}, time.Second })
+	r.wantQueues("a")
+	r.check(r.leader().PutQueue(r.ctx, &platformpb.Queue{Name: "b"}))
+	r.stop(0)
+	r.start(0)
+	r.wantQueues("a", "b")
+
+	// A tree that drops a queue in use waits for it to empty.
+	spec := newSpec()
+	spec.Queue = "b"
+	id := r.submit(spec)
+	r.stop(0)
+	r.configs[0].Queues = queues.Tree{{Name: "c"}}
+	r.start(0)
+	r.wantQueues("a", "b")
+	r.check(r.kill(id))
+	r.until("the new tree applies", func() bool { return slices.Equal(r.queueNames(), []string{"c"}) })
+}
