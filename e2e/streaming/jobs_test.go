@@ -66,7 +66,7 @@ var jobs = []struct {
 	{name: "delimiter", line: "-D|textinputformat.record.delimiter=é|-input|rows|-mapper|wc -l"},
 	{name: "aggregate", line: "-files|aggregate.sh|-input|rows|-mapper|aggregate.sh|-reducer|Aggregate|-numReduceTasks|2"},
 	{name: "file by its path", line: "-input|text|-file|bin/upper.sh|-mapper|bin/upper.sh|-reducer|uniq"},
-	{name: "options given twice", line: "-input|text|-numReduceTasks|2|-numReduceTasks|3|-mapper|rev" + catCat},
+	{name: "options given twice", line: "-input|text|-numReduceTasks|2|-numReduceTasks|3|-mapper|tr a b" + catCat},
 	{name: "settings from a file", line: "-conf|job.xml|-input|text" + catCat},
 	{name: "archive", line: "-archives|tools.tar#t|-input|text|-mapper|t/words.sh|-reducer|uniq -c"},
 	{name: "environment", line: "-D|my.key-x=1|-files|env.sh#shown|-input|dir|-cmdenv|GREETING=hi|-mapper|shown|-reducer|NONE"},

@@ -79,9 +79,11 @@ func (s *keySpec) cut(key, separator []byte) (part []byte, found bool) {
 	if start < 0 || start+s.firstByte > len(key) {
 		return nil, false
 	}
-	start += s.firstByte - 1
-	end := len(key)
-	if last := fieldStart(key, separator, s.lastField); s.lastField > 0 && last >= 0 {
+	last, end := start, len(key)
+	if s.lastField != s.firstField {
+		last = fieldStart(key, separator, s.lastField)
+	}
+	if start += s.firstByte - 1; s.lastField > 0 && last >= 0 {
 		if s.lastByte > 0 {
 			end = min(last+s.lastByte, end)
 		} else if length := bytes.Index(key[last:], separator); length >= 0 {

@@ -113,9 +113,28 @@ func appendNumber(dst, part []byte) []byte {
 	if dst = append(dst, positive, byte(min(len(whole), manyDigits))); len(whole) >= manyDigits {
 		dst = binary.BigEndian.AppendUint32(dst, uint32(len(whole)))
 	}
-	if dst = append(append(append(dst, whole...), fraction...), 0); minus {
+	if dst = appendDigits(dst, whole, fraction); minus {
 		invert(dst[kind:])
 		dst[kind] = negative
+	}
+	return dst
+}
+
+// appendDigits packs two digits into a byte, each plus one, and ends with half a
+// byte of zero. The shorter a sort key, the sooner the sort tells it from others.
+func appendDigits(dst, whole, fraction []byte) []byte {
+	dst = append(dst, 0)
+	second := false
+	for _, digits := range [...][]byte{whole, fraction} {
+		for _, digit := range digits {
+			if last := len(dst) - 1; second {
+				dst[last] |= digit - '0' + 1
+				dst = append(dst, 0)
+			} else {
+				dst[last] = (digit - '0' + 1) << 4
+			}
+			second = !second
+		}
 	}
 	return dst
 }

@@ -44,7 +44,11 @@ func fieldHash(conf settings.Conf) (func(key []byte) int32, error) {
 	}, nil
 }
 
+// continueHash takes four bytes at a step, since each step must wait for the last.
 func continueHash(hash int32, text []byte) int32 {
+	for ; len(text) >= 4; text = text[4:] {
+		hash = 31*31*31*31*hash + (31*31*31*int32(int8(text[0])) + 31*31*int32(int8(text[1])) + 31*int32(int8(text[2])) + int32(int8(text[3])))
+	}
 	for _, b := range text {
 		hash = 31*hash + int32(int8(b))
 	}

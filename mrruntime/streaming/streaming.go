@@ -147,6 +147,11 @@ func mapping[K, V any](s *stages, appendKey appender[K], appendValue appender[V]
 			}
 			return nil
 		}
+		if s.aggregates {
+			sums := &sumCache{emit: emit}
+			defer sums.flush(ctx)
+			emit = sums.add
+		}
 		lines := s.mapper.lines
 		return s.mapper.run(ctx, emit, func(c *child) {
 			for key, value := range records {

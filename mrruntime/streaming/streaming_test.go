@@ -108,6 +108,7 @@ func TestFailures(t *testing.T) {
 			[]option{oneLine, mapper("cat"), mrtest.Set(settings.StreamShell.Key, "false"), mrtest.Set(settings.MapEnv.Key, "PATH=bin")},
 			[]string{"cat is neither among the job's files nor in the node's PATH (bin)"},
 		},
+		"not a number":      {[]option{mrtest.Text("LongValueSum:n\t1\nLongValueSum:n\tx\n"), mapper("cat"), reducer("aggregate")}, []string{`wrote "x" for the key`}},
 		"not for aggregate": {[]option{oneLine, mapper("cat"), reducer("aggregate")}, []string{`the key "a"`, "LongValueSum"}},
 		"classes": {
 			[]option{oneLine, mapper("com.example.Tokens"), mrtest.Set(settings.InputClass.Key, "com.example.TextInputFormat")},
@@ -128,6 +129,27 @@ func TestSlowCommandOutlastsTheTimeout(t *testing.T) {
 		mapper("n=0; while read line; do sleep 0.1; n=$((n + 1)); done; echo $n"))
 	if got := result.Files["part-00000"]; got != "35\t\n" {
 		t.Errorf("got %q", got)
+	}
+}
+
+// The keys are too many for the cache of sums.
+func TestAggregateOfManyKeys(t *testing.T) {
+	t.Parallel()
+	const keys = 50_000
+	var input, want strings.Builder
+	for i := range 2 * keys {
+		fmt.Fprintf(&input, "LongValueSum:%06d\t%d\nLongValueMin:least\t%d\n", i%keys, i, keys-i)
+	}
+	fmt.Fprintf(&want, "least\t%d\n", 1-keys)
+	for i := range keys {
+		fmt.Fprintf(&want, "%06d\t%d\n", i, 2*i+keys)
+	}
+	result := mrtest.Run(t, Job, mrtest.Text(input.String()), mapper("cat"), reducer("aggregate"))
+	if got := result.Files["part-00000"]; got != want.String() {
+		t.Errorf("got %.200q", got)
+	}
+	if got := result.Counter(counters.TaskGroup, counters.MapOutputRecords.Name); got != 4*keys {
+		t.Errorf("%d records of map output were counted", got)
 	}
 }
 
