@@ -47,8 +47,9 @@ var jobs = []struct {
 	{name: "numeric, reversed", line: wholeRow + byFields + "-k3,3nr -k1,1|-input|rows" + catCat},
 	{name: "global flags", line: wholeRow + byFields + "-n -k3,3 -k4,4r -k1|-input|rows" + catCat},
 	{name: "whole key as a number", line: byFields + "-nr|-input|rows" + catCat},
-	{name: "bytes of fields", line: wholeRow + byFields + "-k2.2,2.3r -k 4.2 -k1,1n|-input|rows" + catCat},
-	{name: "missing fields", line: wholeRow + byFields + "-k3,3r -k2,2 -k1,1|-input|ragged" + catCat},
+	{name: "bytes of fields", line: wholeRow + byFields + "-k2.2,2.3r -k 4 -k1,1n|-input|rows" + catCat},
+	{name: "missing field", line: wholeRow + byFields + "-k3,3r -k2,2 -k1,1|-input|rows,short" + catCat},
+	{name: "TEMP", line: wholeRow + byFields + "-k2,2|-input|rows" + catCat},
 	{name: "secondary sort", line: wholeRow + "-D|mapreduce.partition.keypartitioner.options=-k2,2|" + byFields + "-k2,2 -k1,1nr|-input|rows|-numReduceTasks|4" + partitioned + catCat},
 	{name: "partition by bytes", line: wholeRow + "-D|mapreduce.partition.keypartitioner.options=-k2.1,2.2 -k4|-input|rows,ragged|-numReduceTasks|5" + partitioned + catCat},
 	{name: "partition without options", line: wholeRow + "-input|rows|-numReduceTasks|7" + partitioned + catCat},
@@ -91,14 +92,16 @@ func writeInputs(s *harness.Sandbox) {
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
 	var rows, ragged strings.Builder
 	for _, id := range random.Perm(400) {
-		number := pick("", "", "-") + pick("", "0") + fmt.Sprint(random.IntN(30)) + pick("", "", ".5", ".50", ".25")
+		// Hadoop has no one order for 7, 07 and 7.0, so a number has a leading zero always or never.
+		whole := random.IntN(30)
+		number := pick("", "", "-") + strings.Repeat("0", whole%2) + fmt.Sprint(whole) + pick("", "", ".5", ".50", ".25")
 		fields := []string{fmt.Sprint(id), pick("ant", "anvil", "bee", "émeu", "😀x"), number, pick("x", "yy", "zz z")}
 		fmt.Fprintln(&rows, strings.Join(fields, "\t"))
 		fmt.Fprintln(&ragged, strings.Join(append([]string{"r" + fields[0]}, fields[1:1+random.IntN(4)]...), "\t"))
 	}
 	spaced := func(seed uint64, size int) string { return strings.ReplaceAll(harness.Text(seed, size), "\t", " ") }
 	for name, content := range map[string]string{
-		"rows": rows.String(), "ragged": ragged.String(), "empty": "", "fixed": "abcdefghijkl",
+		"rows": rows.String(), "ragged": ragged.String(), "short": "7\tbee\n", "empty": "", "fixed": "abcdefghijkl",
 		"text": spaced(1, 40_000), "large": spaced(2, 2<<20),
 		"dir/a": spaced(3, 3000), "dir/b": spaced(4, 9000), "dir/c": spaced(5, 500), "dir/_hidden": "not read\n",
 		"endings":      "\ufeffone\r\ntwo\tb\rthree\n\n\xff\xfe\nlast",
@@ -109,7 +112,7 @@ func writeInputs(s *harness.Sandbox) {
 		"env.sh": `#!/bin/sh
 cat >/dev/null
 echo "${map_input_file##*/} ${mapreduce_map_input_file%%/*} $map_input_start $mapreduce_map_input_length"
-echo "$mapred_task_partition $mapreduce_task_ismap $mapred_reduce_tasks $my_key_x $GREETING"
+echo "$mapred_task_partition $mapreduce_task_ismap $mapreduce_job_reduces $my_key_x $GREETING"
 `,
 		"aggregate.sh": `#!/bin/sh
 awk -F'\t' '{

@@ -15,6 +15,9 @@ import (
 const (
 	// batchBytes is how much is written or read with one system call.
 	batchBytes = 128 << 10
+	// unreadAllowance is what Hadoop's buffer and a pipe hold. A command that
+	// leaves no more than this unread passes there, and so must here.
+	unreadAllowance = (128 + 64) << 10
 	// watchInterval is how often a silent command is checked for having read more.
 	watchInterval = 100 * time.Millisecond
 	// stragglerLimit is how long a command's output may stay open and silent after its exit.
@@ -37,7 +40,12 @@ type child struct {
 
 	// quietSince is when the command last wrote a record, or else when it exited.
 	quietSince time.Time
-	// backlog is what the input pipe held when last looked at.
+	// aliveAt is when the command last read or wrote anything, or was last waited for anew.
+	aliveAt time.Time
+	// stalled is set once that is longer ago than the task's timeout.
+	stalled bool
+	// written counts the input that went into the pipe, which held backlog when last looked at.
+	written int64
 	backlog int
 	// unread counts the input that came too late for the command.
 	unread int
@@ -46,8 +54,8 @@ type child struct {
 	stopKiller func() bool
 }
 
-func newChild(ctx *mr.Context, cmd *command, p *process, emit emitter, stderr *stderr) *child {
-	c := &child{ctx: ctx, command: cmd, process: p, stderr: stderr, stopKiller: context.AfterFunc(ctx, p.kill)}
+func newChild(ctx *mr.Context, cmd *command, p *process, emit emitter) *child {
+	c := &child{ctx: ctx, command: cmd, process: p, stderr: newStderr(ctx), stopKiller: context.AfterFunc(ctx, p.kill)}
 	limit := ctx.MaxRecordBytes()
 	c.records = lineReader{limit: limit, each: func(line []byte) {
 		if len(line) <= limit {
@@ -57,7 +65,7 @@ func newChild(ctx *mr.Context, cmd *command, p *process, emit emitter, stderr *s
 				limit, settings.MaxRecordBytes.Key)
 		}
 	}}
-	c.messages = lineReader{limit: maxMessageBytes, each: stderr.line}
+	c.messages = lineReader{limit: maxMessageBytes, each: c.stderr.line}
 	return c
 }
 
@@ -75,6 +83,7 @@ func (c *child) wantsInput() bool { return c.unread <= unreadAllowance }
 
 func (c *child) flush() {
 	rest := c.batch
+	c.aliveAt = time.Now()
 	for len(rest) > 0 && !c.ended() {
 		rest = c.exchange(rest)
 	}
@@ -90,7 +99,8 @@ func (c *child) finish() {
 		c.exchange(nil)
 	}
 	c.process.kill()
-	c.unread += c.process.stdinCopy.waiting()
+	c.backlog = c.process.stdinCopy.waiting()
+	c.unread += c.backlog
 	// A process that left the group may write on, so only what is there now is read.
 	for left := c.process.stderr.waiting(); left > 0 && !c.process.stderr.closed(); {
 		left -= max(c.read(&c.process.stderr, &c.messages), 1)
@@ -102,7 +112,28 @@ func (c *child) finish() {
 // ended is true once the command has exited and its output has ended, or its
 // output no longer matters.
 func (c *child) ended() bool {
-	return c.fault != nil || c.ctx.Err() != nil || c.failed() || c.process.exit.closed() && c.process.stdout.closed()
+	return c.fault != nil || c.stalled || c.ctx.Err() != nil || c.failed() || c.process.exit.closed() && c.process.stdout.closed()
+}
+
+// verdict is nil if the command has done all its work.
+func (c *child) verdict() error {
+	failure := func(format string, args ...any) error {
+		return c.command.failure(c.ctx, fmt.Sprintf(format, args...), c.written-int64(c.backlog), c.stderr.lastLines())
+	}
+	switch {
+	case c.ctx.Err() != nil:
+		return context.Cause(c.ctx)
+	case c.fault != nil:
+		return mr.Permanent(failure("%v", c.fault))
+	case c.stalled:
+		return failure("neither read nor wrote anything for %v (%s), and was killed", c.command.timeout, settings.TaskTimeoutMS.Key)
+	case c.failed():
+		return failure("failed with %v", c.process.state())
+	case c.unread > unreadAllowance && !c.command.mayStopReading:
+		return failure("ended with %v before it had read all its input; if it is meant to, add -D %s=true",
+			c.process.state(), settings.StreamMayStopReading.Key)
+	}
+	return nil
 }
 
 func (c *child) failed() bool {
@@ -128,7 +159,7 @@ func (c *child) exchange(input []byte) []byte {
 	}
 	if polled[0].Revents != 0 {
 		if n, err := unix.Write(p.stdin.fd, input); c.succeeded(err) {
-			input = input[n:]
+			input, c.written = input[n:], c.written+int64(n)
 		}
 	}
 	if polled[1].Revents != 0 {
@@ -148,12 +179,20 @@ func (c *child) exchange(input []byte) []byte {
 		c.fault = fmt.Errorf("exited, but left a process that has held its standard output for %v and may have more to write; "+
 			"wait for that process, or redirect its output", stragglerLimit)
 	}
-	// A slow command can take longer than the task's timeout over one pipeful.
-	if backlog := p.stdinCopy.waiting(); ready > 0 || backlog != c.backlog {
-		c.backlog = backlog
-		c.ctx.Progress()
-	}
+	c.watch(ready > 0)
 	return input
+}
+
+// watch enforces the task's timeout in the AppMaster's place, which could name
+// neither the command nor its last words.
+func (c *child) watch(active bool) {
+	c.ctx.Progress()
+	// A slow command can take longer than the timeout over one pipeful.
+	if backlog := c.process.stdinCopy.waiting(); active || backlog != c.backlog {
+		c.backlog, c.aliveAt = backlog, time.Now()
+	} else if timeout := c.command.timeout; timeout > 0 && time.Since(c.aliveAt) > timeout {
+		c.stalled = true
+	}
 }
 
 // read hands over the lines that a pipe holds, and returns how many bytes that was.

@@ -2,7 +2,6 @@ package streaming
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -10,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/weftmr/weft/mrruntime/mr"
 	"github.com/weftmr/weft/mrruntime/settings"
@@ -17,9 +17,6 @@ import (
 
 const (
 	shell = "/bin/sh"
-	// unreadAllowance is what Hadoop's buffer and a pipe hold. A command that
-	// leaves no more than this unread passes there, and so must here.
-	unreadAllowance = (128 + 64) << 10
 	// skipWriteErrorsKey is Hadoop's way to let a mapper stop reading.
 	skipWriteErrorsKey = "stream.minRecWrittenToEnableSkip_"
 )
@@ -31,12 +28,15 @@ type command struct {
 	words                       []string
 	lines                       lineFormat
 	exitMatters, mayStopReading bool
+	// timeout is 0 if the command may be silent for any time.
+	timeout time.Duration
 }
 
 func newCommand(role, text string, lines settings.Lines, conf settings.Conf) (*command, error) {
 	_, skipsWriteErrors := conf[skipWriteErrorsKey]
 	c := &command{
 		role: role, text: text, lines: newLineFormat(lines, conf),
+		timeout:        time.Duration(settings.TaskTimeoutMS.Get(conf)) * time.Millisecond,
 		exitMatters:    settings.StreamExitMatters.Get(conf),
 		mayStopReading: settings.StreamMayStopReading.Get(conf) || skipsWriteErrors && role == "mapper",
 	}
@@ -78,28 +78,16 @@ func (c *command) run(ctx *mr.Context, emit emitter, feed func(*child)) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	stderr := newStderr(ctx)
 	process, err := c.start(ctx, dir)
 	if err != nil {
-		return c.failure(ctx, "could not be started: "+err.Error(), stderr)
+		return c.failure(ctx, "could not be started: "+err.Error(), 0, "")
 	}
 	defer process.close()
 
-	child := newChild(ctx, c, process, emit, stderr)
+	child := newChild(ctx, c, process, emit)
 	feed(child)
 	child.finish()
-	switch {
-	case ctx.Err() != nil:
-		return context.Cause(ctx)
-	case child.fault != nil:
-		return mr.Permanent(c.failure(ctx, child.fault.Error(), stderr))
-	case child.failed():
-		return c.failure(ctx, "failed with "+process.state().String(), stderr)
-	case child.unread > unreadAllowance && !c.mayStopReading:
-		return c.failure(ctx, fmt.Sprintf("ended with %v before it had read all its input; if it is meant to, add -D %s=true",
-			process.state(), settings.StreamMayStopReading.Key), stderr)
-	}
-	return nil
+	return child.verdict()
 }
 
 func (c *command) start(ctx *mr.Context, dir string) (*process, error) {
@@ -180,7 +168,7 @@ func withInterpreter(path string) ([]string, error) {
 	return []string{shell, path}, nil
 }
 
-func (c *command) failure(ctx *mr.Context, what string, stderr *stderr) error {
+func (c *command) failure(ctx *mr.Context, what string, bytesRead int64, lastLines string) error {
 	text := fmt.Sprintf("the %s %s\ncommand: %.600s\n", c.role, what, c.text)
 	switch split := ctx.Split(); {
 	case split.Path != "":
@@ -190,8 +178,10 @@ func (c *command) failure(ctx *mr.Context, what string, stderr *stderr) error {
 	default:
 		text += fmt.Sprint("input: partition ", ctx.Task())
 	}
-	if last := stderr.lastLines(); last != "" {
-		text += "\nits standard error ended:\n" + last
+	// The task's own position in the split is further on, by all that the pipe holds.
+	text += fmt.Sprintf(", of which the command had read %d bytes", bytesRead)
+	if lastLines != "" {
+		text += "\nits standard error ended:\n" + lastLines
 	}
 	return errors.New(text)
 }

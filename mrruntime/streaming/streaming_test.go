@@ -95,9 +95,13 @@ func TestFailures(t *testing.T) {
 	}{
 		"exit status": {
 			[]option{mrtest.File("data", "a\n"), mapper("cat; seq 30 >&2; printf last >&2; exit 3")},
-			[]string{"the mapper failed with exit status 3", "command: cat; seq", "/data:0+2", "ended:\n12\n", "30\nlast"},
+			[]string{"the mapper failed with exit status 3", "command: cat; seq", "/data:0+2, of which the command had read 2 bytes", "ended:\n12\n", "30\nlast"},
 		},
-		"signal":           {[]option{mrtest.Text(large), mapper("cat"), reducer("kill -s KILL $$")}, []string{"the reducer failed with signal: killed", "partition 0"}},
+		"signal": {[]option{mrtest.Text(large), mapper("cat"), reducer("kill -s KILL $$")}, []string{"the reducer failed with signal: killed", "partition 0"}},
+		"silent": {
+			[]option{oneLine, mapper("echo connecting >&2; sleep 600"), mrtest.Set(settings.TaskTimeoutMS.Key, "2000")},
+			[]string{"the mapper neither read nor wrote anything for 2s", "command: echo", "had read 0 bytes", "ended:\nconnecting"},
+		},
 		"combiner":         {[]option{oneLine, mapper("cat"), combiner("exit 4")}, []string{"the combiner failed with exit status 4"}},
 		"quits early":      {[]option{mrtest.Text(large), mapper("head -n 1")}, []string{"before it had read all its input"}},
 		"a reducer does":   {[]option{mrtest.Text(large), mapper("cat"), reducer("true")}, []string{"before it had read all its input"}},

@@ -3,11 +3,30 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.streaming.StreamJob;
 import org.apache.hadoop.util.ToolRunner;
 
 /** Runs each line of a file as a Streaming job, with NULs between its words, and prints the exit codes. */
 public class RunAll {
+  static final String MAPS = "mapreduce.job.maps";
+
+  /** Keeps the number of maps that a job asks for, which the local runner would reset to 1. */
+  static class AsOnACluster extends StreamJob {
+    @Override
+    public int submitAndMonitorJob() throws IOException {
+      jobConf_ = new JobConf(jobConf_) {
+        @Override
+        public void setInt(String name, int value) {
+          if (!name.equals(MAPS)) {
+            super.setInt(name, value);
+          }
+        }
+      };
+      return super.submitAndMonitorJob();
+    }
+  }
+
   public static void main(String[] args) throws Exception {
     StringBuilder codes = new StringBuilder("codes:");
     for (String line : Files.readAllLines(Path.of(args[0]))) {
@@ -16,9 +35,10 @@ public class RunAll {
       conf.set("mapreduce.jobtracker.staging.root.dir", args[1] + "/staging");
       conf.set("mapreduce.client.progressmonitor.pollinterval", "10");
       conf.set("mapreduce.client.completion.pollinterval", "10");
+      conf.setInt(MAPS, 1);
       conf.set("mapreduce.task.io.sort.mb", "8");
       try {
-        int code = ToolRunner.run(conf, new StreamJob(), line.split("\0"));
+        int code = ToolRunner.run(conf, new AsOnACluster(), line.split("\0"));
         codes.append(' ').append(code);
       } catch (IOException e) {
         e.printStackTrace();
