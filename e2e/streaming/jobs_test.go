@@ -49,7 +49,6 @@ var jobs = []struct {
 	{name: "whole key as a number", line: byFields + "-nr|-input|rows" + catCat},
 	{name: "bytes of fields", line: wholeRow + byFields + "-k2.2,2.3r -k 4 -k1,1n|-input|rows" + catCat},
 	{name: "missing field", line: wholeRow + byFields + "-k3,3r -k2,2 -k1,1|-input|rows,short" + catCat},
-	{name: "TEMP", line: wholeRow + byFields + "-k2,2|-input|rows" + catCat},
 	{name: "secondary sort", line: wholeRow + "-D|mapreduce.partition.keypartitioner.options=-k2,2|" + byFields + "-k2,2 -k1,1nr|-input|rows|-numReduceTasks|4" + partitioned + catCat},
 	{name: "partition by bytes", line: wholeRow + "-D|mapreduce.partition.keypartitioner.options=-k2.1,2.2 -k4|-input|rows,ragged|-numReduceTasks|5" + partitioned + catCat},
 	{name: "partition without options", line: wholeRow + "-input|rows|-numReduceTasks|7" + partitioned + catCat},

@@ -175,7 +175,7 @@ func (j *streamJob) options(own settings.Conf) options {
 func (j *streamJob) request(paths namespace) client.Request {
 	request := client.Request{
 		Builtin: streaming.Name, Output: paths.locate(j.output).path(), Conf: j.conf, Env: j.env, ExecutableFiles: true,
-		Name: cmp.Or(j.conf["mapreduce.job.name"], streaming.Name), Queue: j.conf["mapreduce.job.queuename"],
+		Name: settings.JobName.Get(j.conf),
 	}
 	for _, input := range slices.DeleteFunc(j.inputs, func(path string) bool { return path == "" }) {
 		request.Inputs = append(request.Inputs, paths.locate(input).path())

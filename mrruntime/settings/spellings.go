@@ -17,7 +17,7 @@ var currentSpellings = map[string]string{
 	"mapred.input.dir.recursive":                InputRecursive.Key,
 	"mapred.job.id":                             "mapreduce.job.id",
 	"mapred.job.map.memory.mb":                  MapMemoryMB.Key,
-	"mapred.job.name":                           "mapreduce.job.name",
+	"mapred.job.name":                           JobName.Key,
 	"mapred.job.priority":                       Priority.Key,
 	"mapred.job.queue.name":                     Queue.Key,
 	"mapred.job.reduce.memory.mb":               ReduceMemoryMB.Key,

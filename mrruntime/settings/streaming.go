@@ -13,6 +13,8 @@ var (
 		"Streaming: the combiner's command (`--combiner`).")
 	StreamReducer = define("weft.streaming.reducer", "", anyText,
 		"Streaming: the reducer's command (`--reducer`), `aggregate` or `NONE`.")
+	JobName = define("mapreduce.job.name", "", anyText,
+		"Streaming: the job's name, in `hadoop jar`. `weft run` takes `--name`.")
 	StreamShell = define("weft.streaming.shell", "true", boolean,
 		"Streaming: run commands with `sh -c`. If false, they are split into words as Hadoop does.")
 	StreamMayStopReading = define("weft.streaming.may-stop-reading", "false", boolean,

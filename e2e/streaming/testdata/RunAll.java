@@ -3,26 +3,30 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.mapred.InputSplit;
 import org.apache.hadoop.mapred.JobConf;
+import org.apache.hadoop.mapred.TextInputFormat;
 import org.apache.hadoop.streaming.StreamJob;
 import org.apache.hadoop.util.ToolRunner;
 
 /** Runs each line of a file as a Streaming job, with NULs between its words, and prints the exit codes. */
 public class RunAll {
-  static final String MAPS = "mapreduce.job.maps";
+  /** Cuts text into the number of maps that a job asked for, which the local runner resets to 1. */
+  public static class AskedSplits extends TextInputFormat {
+    @Override
+    public InputSplit[] getSplits(JobConf job, int reset) throws IOException {
+      return super.getSplits(job, job.getInt("asked.maps", reset));
+    }
+  }
 
-  /** Keeps the number of maps that a job asks for, which the local runner would reset to 1. */
   static class AsOnACluster extends StreamJob {
     @Override
     public int submitAndMonitorJob() throws IOException {
-      jobConf_ = new JobConf(jobConf_) {
-        @Override
-        public void setInt(String name, int value) {
-          if (!name.equals(MAPS)) {
-            super.setInt(name, value);
-          }
-        }
-      };
+      if (jobConf_.getNumMapTasks() > 1) {
+        jobConf_.setInt("asked.maps", jobConf_.getNumMapTasks());
+        jobConf_.setInputFormat(AskedSplits.class);
+        jobConf_.setBoolean("stream.map.input.ignoreKey", true); // as for TextInputFormat itself
+      }
       return super.submitAndMonitorJob();
     }
   }
@@ -35,7 +39,7 @@ public class RunAll {
       conf.set("mapreduce.jobtracker.staging.root.dir", args[1] + "/staging");
       conf.set("mapreduce.client.progressmonitor.pollinterval", "10");
       conf.set("mapreduce.client.completion.pollinterval", "10");
-      conf.setInt(MAPS, 1);
+      conf.setInt("mapreduce.job.maps", 1);
       conf.set("mapreduce.task.io.sort.mb", "8");
       try {
         int code = ToolRunner.run(conf, new AsOnACluster(), line.split("\0"));
