@@ -47,7 +47,7 @@ func TestConformanceOnAnUnreliableS3(t *testing.T) {
 			throttled.Add(1)
 			_, _ = io.Copy(io.Discard, r.Body)
 			http.Error(w, "<Error><Code>SlowDown</Code></Error>", http.StatusServiceUnavailable)
-		case luck == 1:
+		case luck == 1, luck <= 6 && r.URL.Query().Has("partNumber"):
 			lost.Add(1)
 			server.ServeHTTP(httptest.NewRecorder(), r)
 			panic(http.ErrAbortHandler)

@@ -138,7 +138,10 @@ func (s *s3FS) complete(ctx context.Context, u upload, size int64, replace bool)
 			return s.failure("publish", u.at, err)
 		}
 		for _, part := range page.ObjectParts {
-			parts, held = append(parts, minio.CompletePart{PartNumber: part.PartNumber, ETag: part.ETag}), held+part.Size
+			// SeaweedFS lists a part as often as it was sent.
+			if part.PartNumber > len(parts) {
+				parts, held = append(parts, minio.CompletePart{PartNumber: part.PartNumber, ETag: part.ETag}), held+part.Size
+			}
 		}
 	}
 	if held != size || len(parts) == 0 {

@@ -197,13 +197,16 @@ func (s *suite) putting() {
 	s.want(s.put("../outside", "", false), fs.ErrInvalid)
 }
 
-// listing has more files than S3 or HDFS lists at once.
+// listing has more files than S3, or the tests' HDFS, lists at once.
 func (s *suite) listing() {
 	_, err := s.fs.List(s.ctx, s.root)
 	s.want(err, fs.ErrNotExist)
 	count := 1010
-	if !storage.IsRemote(s.root) {
+	switch {
+	case !storage.IsRemote(s.root):
 		count = 10
+	case storage.IsHDFS(s.root):
+		count = 110
 	}
 	want := []string{s.path("a"), s.path("a-b")}
 	var writers errgroup.Group
