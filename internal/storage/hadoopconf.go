@@ -145,7 +145,7 @@ func findNameService(host string) (nameService, error) {
 func nameServiceIn(conf map[string]string, host string) (nameService, error) {
 	defaultFS, isHDFS := strings.CutPrefix(cmp.Or(conf["fs.defaultFS"], conf["fs.default.name"]), "hdfs://")
 	defaultHost, _, _ := strings.Cut(defaultFS, "/")
-	if host == "" && !isHDFS {
+	if host == "" && (!isHDFS || defaultHost == "") {
 		return nameService{}, explain(fs.ErrInvalid,
 			"hdfs:/// names no name node, and no core-site.xml in HADOOP_CONF_DIR sets fs.defaultFS to one")
 	}
