@@ -82,7 +82,7 @@ func TestArchive(t *testing.T) {
 
 func TestClone(t *testing.T) {
 	// These are the go command's defaults, with which a binary knows where it was built.
-	s := harness.New(t).With("GOFLAGS=", "CGO_ENABLED=")
+	s := harness.New(t).With("GOFLAGS=-buildvcs=auto", "CGO_ENABLED=")
 	s.StartProgram("git", "clone", "--quiet", "file://"+harness.Checkout(t), "clone").Want(0)
 	s.With("GOBIN="+s.Path("bin")).StartProgram("go", "install", "-C", "clone", "./cmd/weft").Want(0)
 	commit := s.StartProgram("git", "-C", "clone", "rev-parse", "--short=12", "HEAD").Want(0).Stdout()
