@@ -75,6 +75,9 @@ func losePods(r *release) {
 	if volume() == lost {
 		r.t.Fatalf("%s still has the volume %s", first, lost)
 	}
+
+	// The reducers go on to write while the store is starting.
+	r.crash("weft-store-0")
 	job.finish()
 }
 
