@@ -27,7 +27,7 @@ const (
 func (l *leader) finalize(a *liveApp, app Application) {
 	a.awaitWrites()
 	record := proto.CloneOf(app.Application)
-	record.Spec.Secrets = nil
+	record.Spec.Secrets, record.Spent = nil, app.SpentSoFar
 	if finalizer := l.config.Finalizers[app.Spec.Type]; finalizer != nil {
 		// Secrets that cannot be read have kept every container from starting.
 		app.Secrets, _ = l.server.Secrets(app.Spec)

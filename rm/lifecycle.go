@@ -30,6 +30,7 @@ type liveApp struct {
 	// unfitSince is when no known node was large enough any more, or zero.
 	unfitSince time.Duration
 	timeout    *time.Timer
+	spending   spending
 	// wantingSince is when it began to wait for its next container, or zero.
 	wantingSince time.Time
 
@@ -65,7 +66,7 @@ func (l *leader) inheritApplications(records []*platformpb.Application) {
 
 func (l *leader) addApplication(record *platformpb.Application, inherited bool) *liveApp {
 	id, _ := api.ParseAppID(record.Id) // Raft holds only IDs that parse
-	a := new(liveApp)
+	a := &liveApp{spending: spending{until: l.clock}}
 	l.apps[record.Id] = a
 	l.scheduler.AddApplication(id, record.Spec, inherited && len(record.Attempts) > 0)
 	if limit := time.Duration(record.Spec.TimeoutMs) * time.Millisecond; limit > 0 {
@@ -161,6 +162,7 @@ func (l *leader) describe(a *liveApp) Application {
 		Report:      a.report,
 		Waiting:     a.waiting,
 		Containers:  l.scheduler.Containers(a.record.Id),
+		SpentSoFar:  a.spending.total(),
 		Revision:    a.revision,
 	}
 }
@@ -217,7 +219,8 @@ func (l *leader) endAttempt(container *platformpb.Container, what string, end *s
 
 func (l *leader) checkApplications() {
 	l.schedule()
-	for _, a := range l.apps {
+	for id, a := range l.apps {
+		a.spending.add(l.scheduler.Held(id), l.clock)
 		switch a.record.State {
 		case platformpb.Application_PENDING:
 			l.checkFit(a)

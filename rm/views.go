@@ -18,6 +18,8 @@ type Application struct {
 	Waiting string
 	// Containers lists those that are granted or running.
 	Containers []*platformpb.Container
+	// SpentSoFar becomes the record's Spent.
+	SpentSoFar *platformpb.Resources
 	// Revision changes whenever the record, Report or Waiting does, and is never zero.
 	Revision uint64
 

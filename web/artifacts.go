@@ -12,10 +12,8 @@ import (
 	"github.com/weftmr/weft/internal/store"
 )
 
-const maxArtifactBytes = 4 << 30
-
 func (s *server) putArtifact(w http.ResponseWriter, r *http.Request) error {
-	content, err := openBody(w, r, maxArtifactBytes)
+	content, err := openBody(w, r, store.MaxArtifactBytes)
 	if err != nil {
 		return err
 	}

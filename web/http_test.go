@@ -50,7 +50,7 @@ func TestMalformedRequests(t *testing.T) {
 		{"POST", "/api/v1//jobs", "{}", api.CodeNotFound, "openapi.yaml"},
 		{"DELETE", "/api/v1/jobs", "", api.CodeMethodNotAllowed, "GET, HEAD, POST"},
 		{"GET", job + "/kill", "", api.CodeMethodNotAllowed, "takes POST"},
-		{"GET", job, "", api.CodeNotFound, "no job job_1_0001"},
+		{"GET", job, "", api.CodeNotFound, "no job_1_0001"},
 		{"GET", "/api/v1/jobs/seven", "", api.CodeNotFound, "not an ID"},
 		{"POST", "/api/v1/jobs/task_1_0001_m_000000/kill", "", api.CodeNotFound, "did you mean job_1_0001"},
 		{"GET", job + "?wait=soon", "", api.CodeInvalid, "duration"},

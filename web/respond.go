@@ -12,6 +12,7 @@ import (
 
 	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/rm"
+	"github.com/weftmr/weft/web/yarn"
 )
 
 const (
@@ -38,7 +39,11 @@ func (s *server) endpoint(handle handler) http.Handler {
 		case api.CodeUnavailable:
 			w.Header().Set("Retry-After", "1")
 		}
-		_ = writeJSON(w, failure.Code.Status(), failure) // two strings always encode
+		var body any = failure
+		if yarn.Owns(r.URL.Path) {
+			body = yarn.Exception(failure)
+		}
+		_ = writeJSON(w, failure.Code.Status(), body) // strings always encode
 	})
 }
 

@@ -55,6 +55,36 @@ var rights = map[string][]string{
 	"GET /api/v1/applications/{id}/logs":       owners,
 	"GET /api/v1/applications/{id}/logs/{log}": owners,
 
+	"GET /cluster":                             users,
+	"GET /jmx":                                 users,
+	"GET /ws/v1/cluster":                       users,
+	"GET /ws/v1/cluster/info":                  users,
+	"GET /ws/v1/cluster/metrics":               users,
+	"GET /ws/v1/cluster/scheduler":             users,
+	"GET /ws/v1/cluster/nodes":                 users,
+	"GET /ws/v1/cluster/nodes/{node}":          users,
+	"GET /ws/v1/cluster/appstatistics":         users,
+	"GET /ws/v1/cluster/apps":                  users,
+	"POST /ws/v1/cluster/apps":                 submitters,
+	"POST /ws/v1/cluster/apps/new-application": users,
+	"GET /ws/v1/cluster/apps/{id}":             viewers,
+	"GET /ws/v1/cluster/apps/{id}/appattempts": viewers,
+	"GET /ws/v1/cluster/apps/{id}/state":       viewers,
+	"PUT /ws/v1/cluster/apps/{id}/state":       owners,
+	"GET /ws/v1/cluster/apps/{id}/queue":       viewers,
+	"PUT /ws/v1/cluster/apps/{id}/queue":       owners,
+	"GET /ws/v1/cluster/apps/{id}/priority":    viewers,
+	"PUT /ws/v1/cluster/apps/{id}/priority":    owners,
+	"GET /ws/v1/history":                       users,
+	"GET /ws/v1/history/info":                  users,
+	"GET /ws/v1/history/mapreduce/jobs":        users,
+
+	"GET " + masterAPI:                          viewers,
+	"GET " + masterAPI + "/info":                viewers,
+	"GET " + masterAPI + "/jobs":                viewers,
+	"GET " + masterAPI + attemptPath + "/state": viewers,
+	"PUT " + masterAPI + attemptPath + "/state": owners,
+
 	"PUT /api/v1/artifacts/{sha256}": users,
 	"GET /api/v1/artifacts/{sha256}": users,
 	"GET /api/v1/files":              users,
@@ -88,10 +118,30 @@ var rights = map[string][]string{
 	"GET /readyz":              anyone,
 }
 
+const (
+	masterAPI   = "/proxy/{app}/ws/v1/mapreduce"
+	taskPath    = "/jobs/{id}/tasks/{task}"
+	attemptPath = taskPath + "/attempts/{attempt}"
+)
+
+// An AppMaster and history share most of their routes.
+func init() {
+	for _, root := range []string{"GET " + masterAPI, "GET /ws/v1/history/mapreduce"} {
+		rights[root+"/jobs/{id}/conf"] = owners
+		for _, path := range []string{
+			"/jobs/{id}", "/jobs/{id}/jobattempts", "/jobs/{id}/counters", "/jobs/{id}/tasks",
+			taskPath, taskPath + "/counters", taskPath + "/attempts", attemptPath, attemptPath + "/counters",
+		} {
+			rights[root+path] = viewers
+		}
+	}
+}
+
 // bodies are for the routes that must read a request before they can judge it.
 var bodies = map[string]string{
 	"POST /api/v1/jobs":         `{"job":"twice","output":"weft:///other","queue":"etl"}`,
 	"POST /api/v1/applications": `{"command":["true"],"queue":"etl","resources":{"memoryMB":64,"vcores":1}}`,
+	"POST /ws/v1/cluster/apps":  `{"application-id":"application_1_0001","queue":"etl","am-container-spec":{"commands":{"command":"true"}}}`,
 }
 
 const jobName, jobSecret = "payroll-2031", "correct horse battery"
@@ -135,6 +185,7 @@ var variable = regexp.MustCompile(`\{[^}]*\}`)
 func (c tenants) fill(path string) string {
 	path = strings.NewReplacer(
 		"/jobs/{id}", "/jobs/"+c.job.Job(), "/apps/{id}", "/apps/"+c.job.String(), "/applications/{id}", "/applications/"+c.job.String(),
+		"{app}", c.job.String(),
 	).Replace(path)
 	return variable.ReplaceAllString(path, "x")
 }

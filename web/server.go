@@ -7,6 +7,7 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/gorilla/mux"
@@ -17,6 +18,7 @@ import (
 	"github.com/weftmr/weft/internal/apps"
 	"github.com/weftmr/weft/internal/store"
 	"github.com/weftmr/weft/rm"
+	"github.com/weftmr/weft/web/yarn"
 )
 
 // Config describes the front door. All but the logs are required.
@@ -122,7 +124,7 @@ func New(config Config) http.Handler {
 	// the member that leads. Cleaning a path would redirect, turning a POST into a GET.
 	front, leader := mux.NewRouter().SkipClean(true), mux.NewRouter().SkipClean(true)
 	forward := config.RM.Forward(s.authenticated(leader))
-	for _, route := range s.routes() {
+	for _, route := range slices.Concat(s.routes(), s.yarnRoutes()) {
 		methods := []string{route.method}
 		if route.method == http.MethodGet {
 			methods = append(methods, http.MethodHead)
@@ -152,7 +154,12 @@ type frontDoor struct {
 
 func (s *server) guarded(route route) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
-		if err := cmp.Or(s.authorize(r, route.audience), checkQuery(r, route.query)); err != nil {
+		err := s.authorize(r, route.audience)
+		// Hadoop's clients add parameters of their own, such as user.name.
+		if err == nil && !yarn.Owns(route.path) {
+			err = checkQuery(r, route.query)
+		}
+		if err != nil {
 			return err
 		}
 		return route.handle(w, r)

@@ -813,8 +813,11 @@ type Application struct {
 	CommitDecision  string `protobuf:"bytes,7,opt,name=commit_decision,json=commitDecision" json:"commit_decision,omitempty"`
 	SubmittedUnixMs int64  `protobuf:"varint,8,opt,name=submitted_unix_ms,json=submittedUnixMs" json:"submitted_unix_ms,omitempty"`
 	FinishedUnixMs  int64  `protobuf:"varint,9,opt,name=finished_unix_ms,json=finishedUnixMs" json:"finished_unix_ms,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// The memory and cores that it held, times the seconds that it held them.
+	// Set once it is FINISHED, and counted since the last change of leader.
+	Spent         *Resources `protobuf:"bytes,15,opt,name=spent" json:"spent,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Application) Reset() {
@@ -908,6 +911,13 @@ func (x *Application) GetFinishedUnixMs() int64 {
 		return x.FinishedUnixMs
 	}
 	return 0
+}
+
+func (x *Application) GetSpent() *Resources {
+	if x != nil {
+		return x.Spent
+	}
+	return nil
 }
 
 type ApplicationAttempt struct {
@@ -1079,7 +1089,7 @@ const file_platformpb_types_proto_rawDesc = "" +
 	"reservedId\x1a:\n" +
 	"\fSecretsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"\xdb\x03\n" +
+	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"\x8b\x04\n" +
 	"\vApplication\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x122\n" +
 	"\x04spec\x18\x02 \x01(\v2\x1e.weft.platform.ApplicationSpecR\x04spec\x126\n" +
@@ -1089,7 +1099,8 @@ const file_platformpb_types_proto_rawDesc = "" +
 	"\battempts\x18\x06 \x03(\v2!.weft.platform.ApplicationAttemptR\battempts\x12'\n" +
 	"\x0fcommit_decision\x18\a \x01(\tR\x0ecommitDecision\x12*\n" +
 	"\x11submitted_unix_ms\x18\b \x01(\x03R\x0fsubmittedUnixMs\x12(\n" +
-	"\x10finished_unix_ms\x18\t \x01(\x03R\x0efinishedUnixMs\">\n" +
+	"\x10finished_unix_ms\x18\t \x01(\x03R\x0efinishedUnixMs\x12.\n" +
+	"\x05spent\x18\x0f \x01(\v2\x18.weft.platform.ResourcesR\x05spent\">\n" +
 	"\x05State\x12\v\n" +
 	"\aPENDING\x10\x00\x12\v\n" +
 	"\aRUNNING\x10\x01\x12\r\n" +
@@ -1154,12 +1165,13 @@ var file_platformpb_types_proto_depIdxs = []int32{
 	2,  // 10: weft.platform.Application.state:type_name -> weft.platform.Application.State
 	0,  // 11: weft.platform.Application.outcome:type_name -> weft.platform.Outcome
 	10, // 12: weft.platform.Application.attempts:type_name -> weft.platform.ApplicationAttempt
-	6,  // 13: weft.platform.ApplicationAttempt.container:type_name -> weft.platform.Container
-	14, // [14:14] is the sub-list for method output_type
-	14, // [14:14] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	3,  // 13: weft.platform.Application.spent:type_name -> weft.platform.Resources
+	6,  // 14: weft.platform.ApplicationAttempt.container:type_name -> weft.platform.Container
+	15, // [15:15] is the sub-list for method output_type
+	15, // [15:15] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_platformpb_types_proto_init() }

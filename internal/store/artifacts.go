@@ -14,6 +14,9 @@ import (
 // ArtifactDir holds each artifact under its SHA-256.
 const ArtifactDir = "artifacts/"
 
+// MaxArtifactBytes is the most that a user may send as one artifact.
+const MaxArtifactBytes = 4 << 30
+
 // ErrBadHash means that a hash is malformed, or is not that of the content.
 var ErrBadHash = errors.New("wrong SHA-256")
 

@@ -121,6 +121,13 @@ func (s *Scheduler) Release(appID, containerID string) {
 	}
 }
 
+// Preempt stops a task's container at somebody's wish.
+func (s *Scheduler) Preempt(appID, containerID, reason string) {
+	if c := s.containers[containerID]; c != nil && c.ApplicationId == appID && !c.Master {
+		s.preempt(c, reason)
+	}
+}
+
 func (s *Scheduler) stop(c *container, reason string) {
 	switch c.state {
 	case granted:
@@ -199,6 +206,14 @@ func (s *Scheduler) acknowledgeExits(a *application, except map[string]bool) {
 			s.AcknowledgeExit(a.id, id)
 		}
 	}
+}
+
+// Held sums up an application's containers.
+func (s *Scheduler) Held(appID string) Resources {
+	if a := s.apps[appID]; a != nil {
+		return a.used.Plus(a.mastersUsed)
+	}
+	return Resources{}
 }
 
 // Containers lists an application's containers by ID.

@@ -18,7 +18,8 @@ type QueueStatus struct {
 	Used, Masters, Demand *platformpb.Resources
 	// Running applications have an AppMaster, and pending ones wait for it.
 	Running, Pending int
-	Containers       int
+	// Containers are held, and Asked are those of Demand.
+	Containers, Asked int
 }
 
 // maxDemand keeps the sum of absurd asks from overflowing.
@@ -26,14 +27,15 @@ const maxDemand = 1 << 50
 
 // census is what applications hold and want, beyond what accounts keep track of.
 type census struct {
-	masters, demand              Resources
-	running, pending, containers int
+	masters, demand                     Resources
+	running, pending, containers, asked int
 }
 
 func (c *census) add(o census) {
 	c.masters = c.masters.Plus(o.masters)
 	c.demand = c.demand.Plus(o.demand).each(func(amount int64) int64 { return min(amount, maxDemand) })
 	c.running, c.pending, c.containers = c.running+o.running, c.pending+o.pending, c.containers+o.containers
+	c.asked += o.asked
 }
 
 func (a *application) census() census {
@@ -45,7 +47,7 @@ func (a *application) census() census {
 	}
 	for k := range a.unmetAsks {
 		unmet := int64(a.unmet(k))
-		c.add(census{demand: k.size.each(func(amount int64) int64 { return min(amount, maxDemand/unmet) * unmet })})
+		c.add(census{demand: k.size.each(func(amount int64) int64 { return min(amount, maxDemand/unmet) * unmet }), asked: int(unmet)})
 	}
 	return c
 }
@@ -71,7 +73,7 @@ func (s *Scheduler) Queues() []QueueStatus {
 			Guarantee: s.total.times(q.guarantee).Proto(),
 			Maximum:   s.total.times(s.tree.Maximum(definition.Name) / 100).Proto(),
 			Used:      q.used.Proto(), Masters: sum.masters.Proto(), Demand: sum.demand.Proto(),
-			Running: sum.running, Pending: sum.pending, Containers: sum.containers,
+			Running: sum.running, Pending: sum.pending, Containers: sum.containers, Asked: sum.asked,
 		}
 	}
 	return list

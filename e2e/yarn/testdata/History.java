@@ -14,7 +14,7 @@ import org.apache.hadoop.mapreduce.v2.jobhistory.JobIndexInfo;
 import org.apache.hadoop.yarn.api.records.ContainerId;
 
 /**
- * Runs a history server in the directory given, prints its URL, and stops when its input ends.
+ * Runs a history server in the directory given, and prints its URL.
  *
  * <p>An MRAppMaster and the shuffle service listen on every interface whatever their settings, so
  * no job is run: the history of one is written instead.
@@ -36,8 +36,7 @@ public class History {
     server.start();
 
     System.out.println("http://" + server.getConfig().get("mapreduce.jobhistory.webapp.address"));
-    System.in.readAllBytes();
-    System.exit(0);
+    Thread.currentThread().join();
   }
 
   static void writeHistory(Configuration conf, Path dir) throws Exception {

@@ -7,8 +7,7 @@ import org.apache.hadoop.yarn.server.resourcemanager.ResourceManager;
 import org.apache.hadoop.yarn.server.security.ApplicationACLsManager;
 
 /**
- * Runs a ResourceManager and a NodeManager in the directory given, prints the first's URL, and
- * stops when its input ends.
+ * Runs a ResourceManager and a NodeManager in the directory given, and prints the first's URL.
  */
 public class Yarn {
   public static void main(String[] args) throws Exception {
@@ -17,8 +16,14 @@ public class Yarn {
     conf.set("hadoop.http.staticuser.user", System.getProperty("user.name"));
     conf.set("yarn.is.minicluster", "true"); // so that the ports chosen are written back
     conf.set("yarn.cluster.max-application-priority", "10");
-    conf.set("yarn.scheduler.capacity.root.queues", "default");
-    conf.set("yarn.scheduler.capacity.root.default.capacity", "100");
+    conf.set("yarn.scheduler.capacity.root.queues", "default,etl");
+    conf.set("yarn.scheduler.capacity.root.default.capacity", "60");
+    conf.set("yarn.scheduler.capacity.root.etl.capacity", "40");
+    conf.set("yarn.scheduler.capacity.root.etl.maximum-capacity", "80");
+    conf.set("yarn.scheduler.capacity.root.etl.queues", "daily,hourly");
+    conf.set("yarn.scheduler.capacity.root.etl.daily.capacity", "25");
+    conf.set("yarn.scheduler.capacity.root.etl.daily.maximum-capacity", "50");
+    conf.set("yarn.scheduler.capacity.root.etl.hourly.capacity", "75");
     conf.set("yarn.resourcemanager.nodemanagers.heartbeat-interval-ms", "100");
     conf.set("yarn.nodemanager.log-dirs", args[0] + "/logs");
     conf.set("yarn.nodemanager.disk-health-checker.enable", "false");
@@ -38,9 +43,7 @@ public class Yarn {
     node.start();
 
     System.out.println("http://" + manager.getConfig().get("yarn.resourcemanager.webapp.address"));
-    System.in.readAllBytes();
-    node.stop();
-    System.exit(0);
+    Thread.currentThread().join();
   }
 
   /** Guice serves one web application in a JVM, the last to start. */
