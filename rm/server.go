@@ -11,6 +11,7 @@ import (
 
 	"google.golang.org/grpc"
 
+	toleader "github.com/weftmr/weft/api/leader"
 	"github.com/weftmr/weft/api/statepb"
 	"github.com/weftmr/weft/rm/history"
 	"github.com/weftmr/weft/rm/quorum"
@@ -195,6 +196,9 @@ func (s *Server) awaitLead(ctx context.Context) error {
 // read from it includes every change acknowledged so far.
 func (s *Server) leading(ctx context.Context) (*leader, error) {
 	if err := s.group.Verify(ctx); err != nil {
+		if known := s.group.Leader(); errors.Is(err, ErrUnavailable) && known.Address != "" && !known.Self {
+			err = toleader.Referral{Err: err, Leader: known.Address}
+		}
 		return nil, err
 	}
 	// Having just won, this member may still be applying its log.

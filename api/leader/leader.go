@@ -11,6 +11,8 @@ import (
 	"io"
 	"log/slog"
 	"math"
+	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -21,6 +23,7 @@ import (
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/types/known/wrapperspb"
 )
 
 const (
@@ -45,10 +48,36 @@ type Config struct {
 
 // Client is safe for concurrent use.
 type Client struct {
-	config  Config
-	members []*grpc.ClientConn
+	config Config
 	// likely indexes the member that is tried first.
 	likely atomic.Int32
+
+	mu sync.Mutex
+	// members only grows, by the leaders that the others name.
+	members []member
+	closed  bool
+}
+
+type member struct {
+	address string
+	conn    *grpc.ClientConn
+}
+
+// Referral is a member's refusal that names the leader, so that a client finds
+// one that was added after the client was configured.
+type Referral struct {
+	Err    error
+	Leader string
+}
+
+func (r Referral) Error() string { return r.Err.Error() }
+func (r Referral) Unwrap() error { return r.Err }
+
+// GRPCStatus is how gRPC sends the error.
+func (r Referral) GRPCStatus() *status.Status {
+	refusal := status.New(codes.Unavailable, r.Error())
+	referral, _ := refusal.WithDetails(wrapperspb.String(r.Leader)) // fails only if the address is not UTF-8
+	return cmp.Or(referral, refusal)
 }
 
 // New returns a client, which connects when it is first used.
@@ -59,22 +88,34 @@ func New(config Config) (*Client, error) {
 	config.Log = cmp.Or(config.Log, slog.Default())
 	c := &Client{config: config}
 	for _, address := range config.Addresses {
-		// The passthrough resolver looks a name up afresh for each connection.
-		conn, err := grpc.NewClient("passthrough:///"+address, append(TransportOptions(),
-			grpc.WithTransportCredentials(credentials.NewTLS(config.TLS)),
-			grpc.WithContextDialer(dialImpatient),
-			grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32)),
-			grpc.WithConnectParams(grpc.ConnectParams{
-				Backoff:           backoff.Config{BaseDelay: firstPause, Multiplier: 2, MaxDelay: longestPause},
-				MinConnectTimeout: 2 * silenceLimit,
-			}))...)
-		if err != nil {
+		if err := c.learn(address); err != nil {
 			c.Close()
 			return nil, fmt.Errorf("ResourceManager address %q: %w", address, err)
 		}
-		c.members = append(c.members, conn)
 	}
 	return c, nil
+}
+
+// learn adds a member, unless it is known.
+func (c *Client) learn(address string) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.closed || slices.ContainsFunc(c.members, func(m member) bool { return m.address == address }) {
+		return nil
+	}
+	// The passthrough resolver looks a name up afresh for each connection.
+	conn, err := grpc.NewClient("passthrough:///"+address, append(TransportOptions(),
+		grpc.WithTransportCredentials(credentials.NewTLS(c.config.TLS)),
+		grpc.WithContextDialer(dialImpatient),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32)),
+		grpc.WithConnectParams(grpc.ConnectParams{
+			Backoff:           backoff.Config{BaseDelay: firstPause, Multiplier: 2, MaxDelay: longestPause},
+			MinConnectTimeout: 2 * silenceLimit,
+		}))...)
+	if err == nil {
+		c.members = append(c.members, member{address, conn})
+	}
+	return err
 }
 
 // Window is the flow-control window at both ends of a connection to a member.
@@ -86,10 +127,19 @@ func TransportOptions() []grpc.DialOption {
 	return []grpc.DialOption{grpc.WithStaticStreamWindowSize(Window), grpc.WithStaticConnWindowSize(Window), grpc.WithReadBufferSize(0)}
 }
 
+func (c *Client) known() []member {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.members
+}
+
 // Close drops the connections.
 func (c *Client) Close() {
-	for _, conn := range c.members {
-		conn.Close()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.closed = true
+	for _, m := range c.members {
+		m.conn.Close()
 	}
 }
 
@@ -107,23 +157,29 @@ func (c *Client) Do(ctx context.Context, call func(context.Context, grpc.ClientC
 	pause, warnAt := firstPause, time.Now().Add(firstWarning)
 	for {
 		var refusals []error
-		first := int(c.likely.Load())
-		for offset := range c.members {
-			member := (first + offset) % len(c.members)
+		first, members := int(c.likely.Load()), c.known()
+		for offset := range members {
+			index := (first + offset) % len(members)
 			started := time.Now()
-			err := c.try(ctx, member, call)
+			err := try(ctx, members[index].conn, call)
 			if err != nil && ctx.Err() != nil {
 				return context.Cause(ctx)
 			}
 			if status.Code(err) != codes.Unavailable && !errors.Is(err, io.EOF) {
-				c.likely.Store(int32(member))
+				c.likely.Store(int32(index))
 				return err
 			}
 			// Only a leader keeps a call this long, so a new search starts here.
 			if time.Since(started) > 2*silenceLimit {
 				pause, warnAt = firstPause, time.Now().Add(firstWarning)
 			}
-			refusals = append(refusals, fmt.Errorf("%s: %s", c.config.Addresses[member], status.Convert(err).Message()))
+			refusal := status.Convert(err)
+			refusals = append(refusals, fmt.Errorf("%s: %s", members[index].address, refusal.Message()))
+			for _, detail := range refusal.Details() {
+				if leader, ok := detail.(*wrapperspb.StringValue); ok {
+					refusals = append(refusals, c.learn(leader.Value))
+				}
+			}
 		}
 		if time.Now().After(warnAt) {
 			c.config.Log.Warn("no ResourceManager leads or answers; still trying", "answers", errors.Join(refusals...))
@@ -138,8 +194,7 @@ func (c *Client) Do(ctx context.Context, call func(context.Context, grpc.ClientC
 	}
 }
 
-func (c *Client) try(ctx context.Context, member int, call func(context.Context, grpc.ClientConnInterface) error) error {
-	conn := c.members[member]
+func try(ctx context.Context, conn *grpc.ClientConn, call func(context.Context, grpc.ClientConnInterface) error) error {
 	if !settle(ctx, conn) {
 		return status.Error(codes.Unavailable, "it does not answer")
 	}

@@ -73,6 +73,22 @@ func TestWithoutAQuorumTasksGoOnAndClientsGet503(t *testing.T) {
 	j.succeedUndisturbed()
 }
 
+func TestNodesAndAppMastersFindALeaderThatTheyWereNotToldOf(t *testing.T) {
+	cluster := up(t, "--rms", "3")
+	j := startHeld(t, cluster)
+	// The node knows one member only, and so does a job that starts there.
+	known, node := cluster.RM(0), cluster.Node(0)
+	if known == cluster.Leader() {
+		known = cluster.RM(1)
+	}
+	node.Kill()
+	cluster.Start("nodemanager", "--dir", node.Dir, "--listen", node.Flag("--listen"), "--vcores", "2", "--memory", "8g",
+		"--resourcemanagers", known.Flag("--rpc-listen"), "--secret-file", node.Flag("--secret-file"))
+	cluster.Run("run", "wordcount", "-i", "in", "-o", "other").Want(0)
+	j.release("held")
+	j.succeedUndisturbed()
+}
+
 func TestEveryMemberIsReplacedUnderARunningJob(t *testing.T) {
 	cluster := up(t, "--rms", "3")
 	j := startHeld(t, cluster)
