@@ -13,7 +13,6 @@ import (
 
 	"github.com/weftmr/weft/api/client"
 	"github.com/weftmr/weft/e2e/harness"
-	"github.com/weftmr/weft/nm"
 )
 
 const (
@@ -111,10 +110,6 @@ func (c *cluster) stop() {
 	for _, shim := range c.InRole("shim") {
 		shim.Signal(syscall.SIGTERM)
 		shim.Signal(syscall.SIGCONT)
-	}
-	c.WantNoProcesses()
-	for _, m := range c.nodes {
-		must(c.t, nm.Remove(c.Path(m.name)))
 	}
 }
 

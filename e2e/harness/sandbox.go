@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/weftmr/weft/nm"
 )
 
 // Sandbox is a working directory and a WEFT_HOME of one test's own. When the
@@ -38,6 +40,7 @@ func New(t testing.TB) *Sandbox {
 	t.Cleanup(func() {
 		s.WantNoProcesses()
 		s.wantNoRacesLogged()
+		must(t, nm.Remove(dir)) // a node's cache is read-only
 	})
 	return s
 }
