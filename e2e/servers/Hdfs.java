@@ -1,5 +1,7 @@
 import java.io.File;
 import java.io.OutputStream;
+import java.net.HttpURLConnection;
+import java.net.URL;
 import java.nio.file.Files;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
@@ -45,6 +47,9 @@ public class Hdfs {
       NameNode node = cluster.getNameNode(i);
       site.set("dfs.namenode.rpc-address.weft.nn" + i, "127.0.0.1:" + node.getNameNodeAddress().getPort());
       site.set("dfs.namenode.http-address.weft.nn" + i, "127.0.0.1:" + node.getHttpAddress().getPort());
+      // WebHDFS takes seconds over its first request.
+      ((HttpURLConnection) new URL("http://127.0.0.1:" + node.getHttpAddress().getPort() + "/webhdfs/v1/?op=GETFILESTATUS")
+          .openConnection()).getResponseCode();
     }
     try (OutputStream out = Files.newOutputStream(new File(dir, "hdfs-site.xml").toPath())) {
       site.writeXml(out);

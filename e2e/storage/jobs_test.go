@@ -60,12 +60,18 @@ func TestInputOutputAndStoreOnOneServer(t *testing.T) {
 		user.Run("fs", "cat", "weft:///top/part-*").WantStdout("b\t3\na\t2\nc\t1\n")
 		asDaemon(s.Sandbox).Run("fs", "du", s.store+"/data/_scratch/*").Want(2)
 
+		user.Run("job", "replay", job.ID, "0").WantStdout(harness.Lines(text)[0])
+		chatty := user.job("streaming", "-i", "weft:///in", "-o", "weft:///none", "-r", "0", "--mapper", "cat >&2").Want(0).JobID()
+		harness.Eventually(t, "the logs to be stored", func() bool {
+			return strings.Contains(asDaemon(s.Sandbox).Run("fs", "cat", s.store+"/system/*/logs/*/*/attempt*").Stdout(), "c b a")
+		})
+
 		cluster.Stop()
 		user, _ = s.up()
 		if past := harness.JSON[api.Job](user.Run("job", "status", job.ID, "--json")); past.State != api.Succeeded || past.Maps != job.Maps {
 			t.Errorf("after a restart the job is %+v", past)
 		}
-		user.Run("job", "logs", job.ID).WantStdout("container_")
+		user.Run("job", "logs", chatty).WantStdout("c b a")
 		s.WantAbsent("cluster/store")
 		wantNoUploads(t, s.dir)
 		wantNoUploads(t, s.store)

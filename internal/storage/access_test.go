@@ -4,6 +4,8 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -38,6 +40,24 @@ func TestAContextWithoutAccessNeverUsesTheEnvironment(t *testing.T) {
 		t.Setenv(name, value)
 	}
 	if _, err := For(t.Context(), "s3://b/x"); !errors.Is(err, ErrNoCredentials) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestOwnAccessFallsBackOnTheProfile(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "credentials")
+	check(t, os.WriteFile(file, []byte("\ufeff[work]\r\naws_access_key_id = id\r\naws_secret_access_key = secret\r\n"), 0o600))
+	for name, value := range map[string]string{
+		AccessKeyVariable: "", SecretKeyVariable: "", EndpointVariable: "http://127.0.0.1:1", "AWS_EC2_METADATA_DISABLED": "true",
+		"AWS_SHARED_CREDENTIALS_FILE": file, "AWS_CONFIG_FILE": os.DevNull, "AWS_PROFILE": "work",
+	} {
+		t.Setenv(name, value)
+	}
+	if lent := must(OwnAccess().Lend(t.Context(), "s3://b/x")); lent[AccessKeyVariable] != "id" || lent[SecretKeyVariable] != "secret" {
+		t.Errorf("got %v", lent)
+	}
+	t.Setenv("AWS_PROFILE", "other")
+	if _, err := OwnAccess().Lend(t.Context(), "s3://b/x"); !errors.Is(err, ErrNoCredentials) || !strings.Contains(err.Error(), "profile other") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -56,7 +56,8 @@ func (a *Access) Share(dir string) (map[string]string, error) {
 // reaching returns the Access that a remote path calls for.
 func (a *Access) reaching(path string) *Access {
 	variables, _ := a.variables() // using the Access reports the error
-	if dir := variables[sharedDirVariable]; dir != "" {
+	// A replayed task has its job's variables but none of the secrets.
+	if dir := variables[sharedDirVariable]; IsHDFS(dir) || dir != "" && variables[sharedPrefix+AccessKeyVariable] != "" {
 		if canonical, err := Canonical(path); err == nil && Within(canonical, dir) {
 			return a.shared()
 		}

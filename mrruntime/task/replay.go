@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/weftmr/weft/api/mrpb"
+	"github.com/weftmr/weft/internal/storage"
 	"github.com/weftmr/weft/mrruntime/program"
 )
 
@@ -35,7 +36,7 @@ func (p *Program) ReplayMain(path string) int {
 
 // replay maps an attempt's split, and prints the records in place of storing them.
 func (p *Program) replay(spec *mrpb.Attempt, w io.Writer) error {
-	a := newAttempt(context.Background(), spec)
+	a := newAttempt(storage.WithAccess(context.Background(), storage.OwnAccess()), spec)
 	a.rehearsal = true
 	return a.explain(a.run(func() error {
 		step, _, err := p.step(spec.Conf, spec.Step)
