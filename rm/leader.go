@@ -19,12 +19,14 @@ const maxBatch = 256
 
 // leader is a Server during one term that it leads.
 type leader struct {
-	server    *Server
-	config    *Config
-	term      uint64
-	ctx       context.Context
-	stop      context.CancelCauseFunc
-	events    chan func()
+	server *Server
+	config *Config
+	term   uint64
+	ctx    context.Context
+	stop   context.CancelCauseFunc
+	events chan func()
+	// arrivals are the events of streams, whose readers do not wait for each.
+	arrivals  *mailbox[func()]
 	proposals *mailbox[proposal]
 	index     *history.Index
 
@@ -56,6 +58,7 @@ func (s *Server) beginTerm() (*leader, error) {
 		config:    &s.config,
 		term:      begun.Term,
 		events:    make(chan func()),
+		arrivals:  newMailbox[func()](),
 		proposals: newMailbox[proposal](),
 		index:     history.NewIndex(s.archive),
 		scheduler: scheduler.New(begun.Term),
@@ -102,6 +105,10 @@ func (l *leader) run() {
 		case event := <-l.events:
 			event()
 			l.drainEvents()
+		case <-l.arrivals.filled:
+			for _, event := range l.arrivals.takeAll() {
+				event()
+			}
 		case <-ticker.C:
 			l.clock += interval
 			l.scheduler.Tick(l.clock)

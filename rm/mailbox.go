@@ -24,6 +24,14 @@ func (m *mailbox[T]) put(item T) {
 	}
 }
 
+func (m *mailbox[T]) takeAll() []T {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	items := m.items
+	m.items = nil
+	return items
+}
+
 // deliver hands over the items in order, until that fails or ctx ends.
 func (m *mailbox[T]) deliver(ctx context.Context, take func(T) error) error {
 	for {
@@ -32,11 +40,7 @@ func (m *mailbox[T]) deliver(ctx context.Context, take func(T) error) error {
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
-		m.mu.Lock()
-		items := m.items
-		m.items = nil
-		m.mu.Unlock()
-		for _, item := range items {
+		for _, item := range m.takeAll() {
 			if err := take(item); err != nil {
 				return err
 			}

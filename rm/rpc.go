@@ -15,12 +15,22 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
 
 	toleader "github.com/weftmr/weft/api/leader"
 	"github.com/weftmr/weft/api/platformpb"
 	"github.com/weftmr/weft/internal/auth"
 	"github.com/weftmr/weft/rm/quorum"
 	"github.com/weftmr/weft/rm/state"
+)
+
+const (
+	// writeBufferBytes is small because a round of scheduling may write to every connection at once.
+	writeBufferBytes = 4 << 10
+	// readAheadBytes bounds what one stream has waiting for the loop, in which a
+	// message takes at least messageOverheadBytes.
+	readAheadBytes       = 64 << 10
+	messageOverheadBytes = 256
 )
 
 var errReplaced = fmt.Errorf("%w: a newer stream has replaced this one", ErrUnavailable)
@@ -32,6 +42,7 @@ func (s *Server) serveRPC() {
 		grpc.StaticStreamWindowSize(toleader.Window),
 		grpc.StaticConnWindowSize(toleader.Window),
 		grpc.ReadBufferSize(0), // TLS has its own, and a second would be most of a node's cost in memory
+		grpc.WriteBufferSize(writeBufferBytes),
 		grpc.WaitForHandlers(true),
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: time.Minute}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: time.Second, PermitWithoutStream: true}),
@@ -124,14 +135,32 @@ func listen[In, Out any](l *leader, stream grpc.BidiStreamingServer[In, Out], p 
 		return cmp.Or(err, refusal)
 	}
 	defer l.post(func() { p.closed(s) })
-	for err == nil && refusal == nil {
-		if message, err = stream.Recv(); err == nil {
-			err = l.call(s.ctx, func() {
-				if s.ctx.Err() == nil {
-					refusal = p.receive(message)
+	// Reading ahead lets a burst share one round of scheduling, and its answers one write.
+	for {
+		for ahead := 0; ahead < readAheadBytes; {
+			message, err := stream.Recv()
+			if err != nil {
+				return cmp.Or(l.catchUp(s.ctx), err)
+			}
+			ahead += messageOverheadBytes + proto.Size(any(message).(proto.Message))
+			l.arrivals.put(func() {
+				if s.ctx.Err() != nil {
+					return
+				}
+				if refusal := p.receive(message); refusal != nil {
+					s.cancel(refusal)
 				}
 			})
 		}
+		if err := l.catchUp(s.ctx); err != nil {
+			return err
+		}
 	}
-	return cmp.Or(err, refusal)
+}
+
+// catchUp waits until the loop has handled all that has arrived.
+func (l *leader) catchUp(ctx context.Context) error {
+	done := make(chan struct{})
+	l.arrivals.put(func() { close(done) })
+	return l.await(ctx, done)
 }

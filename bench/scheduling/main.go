@@ -9,8 +9,6 @@ import (
 	"flag"
 	"fmt"
 	"log"
-	"os"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,18 +33,11 @@ func main() {
 	log.SetFlags(0)
 	var (
 		sizes   = flag.String("nodes", "1000,10000", "sizes of the cluster, separated by commas")
-		period  = flag.Duration("period", 5*time.Second, "how long each measurement lasts, after as long a warm-up")
+		period  = flag.Duration("period", 4*time.Second, "how long each measurement lasts, after as long a warm-up")
 		only    = flag.String("only", "scheduler,hadoop,rpc", "contenders, separated by commas")
 		sharing = flag.Int("streams", 1, "how many nodes or AppMasters share a connection")
-		serve   = flag.Int("serve", 0, "be the ResourceManager for this many nodes; the contender rpc does this")
 	)
 	flag.Parse()
-	if *serve > 0 {
-		if err := serveResourceManager(*serve); err != nil {
-			log.Fatal(err)
-		}
-		return
-	}
 	contenders := []contender{
 		{"scheduler", runScheduler},
 		{"hadoop", runCapacityScheduler},
@@ -80,14 +71,11 @@ func main() {
 	}
 }
 
-// ownUsage returns this process's CPU time and peak resident memory so far.
-func ownUsage() (cpu time.Duration, peakBytes int64) {
+// ownCPUTime is what this process has used so far.
+func ownCPUTime() time.Duration {
 	var usage syscall.Rusage
 	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
-		log.Fatal(os.NewSyscallError("getrusage", err))
+		log.Fatal(err)
 	}
-	if peakBytes = usage.Maxrss; runtime.GOOS == "linux" {
-		peakBytes <<= 10 // Linux counts kilobytes, and macOS bytes
-	}
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano()), peakBytes
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

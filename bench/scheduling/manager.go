@@ -3,122 +3,138 @@ package main
 import (
 	"bufio"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
-	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"runtime"
+	"strconv"
+	"strings"
+	"syscall"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/weftmr/weft/api"
+	"github.com/weftmr/weft/api/client"
 	"github.com/weftmr/weft/internal/auth"
-	"github.com/weftmr/weft/internal/store"
-	"github.com/weftmr/weft/rm"
 )
 
-const secretVariable = "BENCH_SECRET"
-
-// manager is a ResourceManager in a process of its own, so that its memory and
-// CPU time can be told from those of its peers.
+// manager is a running `weft resourcemanager`, with its defaults.
 type manager struct {
-	address   string
-	authority *auth.Authority
-	command   *exec.Cmd
-	questions io.WriteCloser
-	answers   *bufio.Reader
+	dir, url, address, token string
+	authority                *auth.Authority
+	command                  *exec.Cmd
 }
 
-func startManager(nodes int) (m *manager, err error) {
-	self, err := os.Executable()
+var (
+	servingLine = regexp.MustCompile(` rest=(\S+) rpc=(\S+)`)
+	cpuLine     = regexp.MustCompile(`(?m)^process_cpu_seconds_total (\S+)`)
+)
+
+// startManager builds weft in dir, and keeps the cluster there.
+func startManager(dir string) (*manager, error) {
+	weft, queueFile := filepath.Join(dir, "weft"), filepath.Join(dir, "queues.json")
+	if output, err := exec.Command("go", "build", "-o", weft, "github.com/weftmr/weft/cmd/weft").CombinedOutput(); err != nil {
+		return nil, fmt.Errorf("%w\n%s", err, output)
+	}
+	tree, _ := json.Marshal(api.QueueTree{Queues: queueDefinitions()})
+	if err := os.WriteFile(queueFile, tree, 0o666); err != nil {
+		return nil, err
+	}
+	m := &manager{dir: filepath.Join(dir, "rm")}
+	m.command = exec.Command(weft, "resourcemanager", "--dir", m.dir, "--queues", queueFile, "--listen", "127.0.0.1:0", "--rpc-listen", "127.0.0.1:0")
+	log, err := m.command.StderrPipe()
+	if err == nil {
+		err = m.command.Start()
+	}
 	if err != nil {
 		return nil, err
 	}
-	secret := auth.NewSecret()
-	m = &manager{command: exec.Command(self, "-serve", fmt.Sprint(nodes))}
-	m.command.Env, m.command.Stderr = append(os.Environ(), secretVariable+"="+secret), os.Stderr
-	if m.authority, err = auth.NewAuthority(secret); err != nil {
-		return nil, err
+	if err := m.awaitServing(log); err != nil {
+		return nil, errors.Join(err, m.stop())
 	}
-	if m.questions, err = m.command.StdinPipe(); err != nil {
-		return nil, err
-	}
-	stdout, err := m.command.StdoutPipe()
-	if err != nil {
-		return nil, err
-	}
-	if err := m.command.Start(); err != nil {
-		return nil, err
-	}
-	m.answers = bufio.NewReader(stdout)
-	_, err = fmt.Fscanln(m.answers, &m.address)
-	return m, err
+	return m, nil
 }
 
-func (m *manager) usage() (cpu time.Duration, peakBytes int64, err error) {
-	if _, err = fmt.Fprintln(m.questions); err == nil {
-		_, err = fmt.Fscanln(m.answers, &cpu, &peakBytes)
+func (m *manager) awaitServing(log io.Reader) error {
+	lines := bufio.NewScanner(log)
+	for m.url == "" {
+		if !lines.Scan() {
+			return errors.New("the ResourceManager did not start")
+		}
+		if match := servingLine.FindStringSubmatch(lines.Text()); match != nil {
+			m.url, m.address = match[1], match[2]
+		}
 	}
-	return cpu, peakBytes, err
-}
-
-func (m *manager) stop() error { return errors.Join(m.questions.Close(), m.command.Wait()) }
-
-// serveResourceManager prints its address, submits the applications once the
-// nodes have joined, and answers each line of its input with its usage.
-func serveResourceManager(nodes int) error {
-	ctx := context.Background()
-	dir, err := os.MkdirTemp("", "weft-bench-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	config := rm.Config{Dir: filepath.Join(dir, "raft"), Log: slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))}
-	var errs [4]error
-	config.Listener, errs[0] = net.Listen("tcp", "127.0.0.1:0")
-	config.Authority, errs[1] = auth.NewAuthority(os.Getenv(secretVariable))
-	config.Store, errs[2] = store.Open(ctx, filepath.Join(dir, "store"))
-	config.Queues, errs[3] = queueTree()
-	if err := errors.Join(errs[:]...); err != nil {
-		return err
-	}
-	server, err := rm.Start(ctx, config)
-	if err != nil {
-		return err
-	}
-	defer server.Close()
-	fmt.Println(server.Address())
-
-	failed := make(chan error, 2)
 	go func() {
-		if err := submitAll(ctx, server, nodes); err != nil {
-			failed <- err
+		for lines.Scan() {
+			if !strings.Contains(lines.Text(), "level=INFO") {
+				fmt.Fprintln(os.Stderr, lines.Text())
+			}
 		}
 	}()
-	go func() {
-		for input := bufio.NewScanner(os.Stdin); input.Scan(); {
-			cpu, peak := ownUsage()
-			fmt.Println(int64(cpu), peak)
-		}
-		failed <- nil
-	}()
-	return <-failed
+	secret, secretErr := auth.ReadSecret(filepath.Join(m.dir, "secret"))
+	var tokenErr, authorityErr error
+	m.token, tokenErr = auth.ReadSecret(filepath.Join(m.dir, "token"))
+	m.authority, authorityErr = auth.NewAuthority(secret)
+	return errors.Join(secretErr, tokenErr, authorityErr)
 }
 
-func submitAll(ctx context.Context, server *rm.Server, nodes int) error {
-	if err := server.WaitForNodes(ctx, nodes); err != nil {
+func (m *manager) submitAll(ctx context.Context) error {
+	cluster, err := client.New(m.url, m.token)
+	if err != nil {
 		return err
 	}
+	size := api.Resources{MemoryMB: containerSize.MemoryMb, VCores: float64(containerSize.Millicores) / 1000}
 	var group errgroup.Group
 	group.SetLimit(64)
 	for i := range applications {
 		group.Go(func() error {
-			_, _, err := server.Submit(ctx, applicationSpec(i))
+			submission := api.ApplicationSubmission{Command: []string{"master"}, Queue: leafName(i), Resources: size, LargestContainer: &size}
+			_, err := cluster.SubmitApplication(ctx, client.ApplicationRequest{ApplicationSubmission: submission})
 			return err
 		})
 	}
 	return group.Wait()
+}
+
+func (m *manager) cpuTime() (time.Duration, error) {
+	request, err := http.NewRequest(http.MethodGet, m.url+"/metrics", nil)
+	if err != nil {
+		return 0, err
+	}
+	request.Header.Set("Authorization", "Bearer "+m.token)
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return 0, err
+	}
+	defer response.Body.Close()
+	metrics, err := io.ReadAll(response.Body)
+	match := cpuLine.FindSubmatch(metrics)
+	if match == nil {
+		return 0, errors.Join(err, errors.New("the metrics give no CPU time"))
+	}
+	seconds, err := strconv.ParseFloat(string(match[1]), 64)
+	return time.Duration(seconds * float64(time.Second)), err
+}
+
+func (m *manager) stop() error {
+	err := m.command.Process.Kill()
+	_ = m.command.Wait() // it says only that it was killed
+	return err
+}
+
+// peakBytes is known once it has stopped.
+func (m *manager) peakBytes() int64 {
+	peak := m.command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
+	if runtime.GOOS == "linux" {
+		peak <<= 10 // Linux counts kilobytes, and macOS bytes
+	}
+	return peak
 }

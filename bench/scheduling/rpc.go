@@ -6,6 +6,8 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"os"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -37,17 +39,25 @@ type peers struct {
 }
 
 func runOverRPC(nodes, sharing int, period time.Duration) (m measurement, err error) {
+	dir, err := os.MkdirTemp("", "weft-bench-")
+	if err != nil {
+		return m, err
+	}
+	defer os.RemoveAll(dir)
 	p := &peers{everyoneIn: make(chan struct{})}
-	if p.manager, err = startManager(nodes); err != nil {
+	if p.manager, err = startManager(dir); err != nil {
 		return m, err
 	}
 	p.ctx, p.fail = context.WithCancelCause(context.Background())
 	defer func() {
-		p.fail(nil)
 		err = errors.Join(err, p.manager.stop())
+		m.peakBytes = p.manager.peakBytes()
+		p.fail(nil)
 		p.forNodes.close()
 		p.forMaster.close()
 	}()
+	// The peers share the cores with the ResourceManager, so they had better be cheap.
+	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	trust, err := api.ClientTLS(p.manager.authority.Certificate())
 	if err != nil {
 		return m, err
@@ -63,26 +73,31 @@ func runOverRPC(nodes, sharing int, period time.Duration) (m measurement, err er
 	if err := joining.Wait(); err != nil {
 		return m, err
 	}
+	if err := p.manager.submitAll(p.ctx); err != nil {
+		return m, err
+	}
 	select {
 	case <-p.everyoneIn:
 	case <-p.ctx.Done():
 	}
-	if _, err := p.measure(period); err != nil {
+	if _, err := p.measure(period, int64(taskSlots(nodes))); err != nil {
 		return m, err
 	}
-	return p.measure(period)
+	return p.measure(period, int64(taskSlots(nodes)))
 }
 
-func (p *peers) measure(period time.Duration) (measurement, error) {
-	cpu, _, firstErr := p.manager.usage()
-	completed, start := p.completed.Load(), time.Now()
-	select {
-	case <-time.After(period):
-	case <-p.ctx.Done():
+// measure lasts for whole waves, since tasks that start together end together.
+func (p *peers) measure(period time.Duration, wave int64) (measurement, error) {
+	cpu, firstErr := p.manager.cpuTime()
+	first, start := p.completed.Load(), time.Now()
+	for target := first + wave; time.Since(start) < period && p.ctx.Err() == nil; target += wave {
+		for p.completed.Load() < target && p.ctx.Err() == nil {
+			time.Sleep(5 * time.Millisecond)
+		}
 	}
-	m := measurement{allocations: p.completed.Load() - completed, wall: time.Since(start)}
-	cpuNow, peak, err := p.manager.usage()
-	m.cpu, m.peakBytes = cpuNow-cpu, peak
+	m := measurement{allocations: p.completed.Load() - first, wall: time.Since(start)}
+	cpuNow, err := p.manager.cpuTime()
+	m.cpu = cpuNow - cpu
 	return m, cmp.Or(context.Cause(p.ctx), firstErr, err)
 }
 

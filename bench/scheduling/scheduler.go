@@ -1,11 +1,13 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/api/platformpb"
+	"github.com/weftmr/weft/rm/queues"
 	"github.com/weftmr/weft/rm/scheduler"
 )
 
@@ -22,8 +24,9 @@ type simulation struct {
 }
 
 func runScheduler(nodes int, period time.Duration) (measurement, error) {
-	tree, err := queueTree()
-	if err != nil {
+	defined, defineErr := queues.Define(queueDefinitions()...)
+	tree, err := queues.Tree(nil).Change(defined, nil)
+	if err := errors.Join(defineErr, err); err != nil {
 		return measurement{}, err
 	}
 	s := &simulation{Scheduler: scheduler.New(1)}
@@ -33,14 +36,14 @@ func runScheduler(nodes int, period time.Duration) (measurement, error) {
 	}
 	for i := range applications {
 		id := api.AppID{Cluster: time.Now().UnixMilli(), Sequence: i + 1}
-		s.AddApplication(id, applicationSpec(i), false)
+		s.AddApplication(id, &platformpb.ApplicationSpec{Queue: leafName(i), MasterResources: containerSize, LargestContainer: containerSize}, false)
 		s.RequestMaster(id.String(), 1)
 	}
 	s.schedule() // the AppMasters
 	s.schedule() // their tasks
 	s.churn(period)
 	m := s.churn(period)
-	if want := nodes*slots - applications; len(s.running) != want {
+	if want := taskSlots(nodes); len(s.running) != want {
 		return m, fmt.Errorf("%d tasks are running, and there is room for %d", len(s.running), want)
 	}
 	return m, nil
@@ -49,7 +52,7 @@ func runScheduler(nodes int, period time.Duration) (measurement, error) {
 // churn ends a node's worth of tasks for each round of scheduling.
 func (s *simulation) churn(period time.Duration) measurement {
 	granted, clock, start := s.granted, s.clock, time.Now()
-	cpu, _ := ownUsage()
+	cpu := ownCPUTime()
 	for elapsed := time.Duration(0); elapsed < period; elapsed = time.Since(start) {
 		if clock+elapsed >= s.clock+tickInterval {
 			s.clock += tickInterval
@@ -62,8 +65,7 @@ func (s *simulation) churn(period time.Duration) measurement {
 		s.running = s.running[slots:]
 		s.schedule()
 	}
-	cpuNow, _ := ownUsage()
-	return measurement{allocations: s.granted - granted, wall: time.Since(start), cpu: cpuNow - cpu}
+	return measurement{allocations: s.granted - granted, wall: time.Since(start), cpu: ownCPUTime() - cpu}
 }
 
 func (s *simulation) schedule() {

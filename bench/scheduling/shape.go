@@ -3,8 +3,8 @@ package main
 import (
 	"fmt"
 
+	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/api/platformpb"
-	"github.com/weftmr/weft/rm/queues"
 )
 
 const (
@@ -23,25 +23,20 @@ var (
 	taskSpec      = &platformpb.LaunchSpec{Command: []string{"task"}}
 )
 
-func queueTree() (queues.Tree, error) {
-	var all []*platformpb.Queue
+// taskSlots is what the AppMasters leave.
+func taskSlots(nodes int) int { return nodes*slots - applications }
+
+func queueDefinitions() (all []api.QueueDefinition) {
 	for i := range fanOut {
-		all = append(all, &platformpb.Queue{Name: fmt.Sprint("p", i), GuaranteePercent: 100 / fanOut})
+		all = append(all, api.QueueDefinition{Name: fmt.Sprint("p", i), GuaranteePercent: 100 / fanOut})
 	}
 	for i := range fanOut * fanOut {
-		all = append(all, &platformpb.Queue{Name: leafName(i), GuaranteePercent: 100 / (fanOut * fanOut)})
+		all = append(all, api.QueueDefinition{Name: leafName(i), GuaranteePercent: 100 / (fanOut * fanOut)})
 	}
-	return queues.Tree(nil).Change(all, nil)
+	return all
 }
 
 func leafName(i int) string { return fmt.Sprintf("p%d.q%d", i%fanOut, i/fanOut%fanOut) }
-
-func applicationSpec(i int) *platformpb.ApplicationSpec {
-	return &platformpb.ApplicationSpec{
-		Type: "BENCH", User: "bench", Queue: leafName(i),
-		Master: &platformpb.LaunchSpec{Command: []string{"master"}}, MasterResources: containerSize, LargestContainer: containerSize,
-	}
-}
 
 func nodeReport(i int) *platformpb.NodeReport {
 	id := fmt.Sprint("node-", i)
