@@ -99,6 +99,8 @@ Several need the same --peers, --store, --secret-file and --token-file.`,
 	flags.DurationVar(&m.config.NodeTimeout, "node-timeout", 0, "count a node as lost after this `DURATION` of silence (default 10s)")
 	flags.DurationVar(&m.config.MasterTimeout, "appmaster-timeout", 0, "replace an AppMaster after this `DURATION` of silence (default 10s)")
 	flags.DurationVar(&m.config.Retention, "retention", 0, "keep finished jobs for this `DURATION` (default 168h)")
+	flags.Int32Var(&m.config.ClusterApplications, "max-applications", 0, "refuse jobs and applications while `N` are unfinished (default 10000)")
+	flags.Int32Var(&m.config.UserApplications, "max-user-applications", 0, "the same `N` for each user (default 2000)")
 	flags.StringVar(&m.restore, "restore", "", "take over the unfinished jobs in this `FILE` from 'weft cluster backup'")
 	return cmd
 }

@@ -1,0 +1,73 @@
+package web_test
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/weftmr/weft/api"
+	"github.com/weftmr/weft/api/client"
+	"github.com/weftmr/weft/internal/sandbox"
+)
+
+func TestLinksSwappedInAfterSubmissionLeadNowhere(t *testing.T) {
+	t.Parallel()
+	if err := sandbox.Available(); err != nil {
+		t.Skip(err)
+	}
+	c, ctx := newCluster(t, 1), t.Context()
+	alice := must(client.New(c.members[0].url, must(c.CreateToken(ctx, api.TokenRequest{User: "alice"})).Token))
+	c.write("private/key", "hidden")
+	swap := func(name, target string) {
+		check(t, os.RemoveAll(c.path(name)))
+		c.link(name, target)
+	}
+
+	// The finalizer would delete the job's staging, wherever that leads.
+	for i, swapped := range []string{"", "/_temporary"} {
+		name := fmt.Sprint("killed", i)
+		job := must(alice.Submit(ctx, c.counting(name, "a")))
+		bystander := c.write("private/_temporary/"+job.ID+"/file", "")
+		swap(name+swapped, "private"+swapped)
+		must(alice.Kill(ctx, job.ID))
+		if _, err := alice.Wait(ctx, job.ID); err == nil {
+			t.Fatal("the job was not killed")
+		}
+		must(os.Stat(bystander))
+	}
+
+	reader := must(alice.Submit(ctx, c.counting("read", "a")))
+	swap("read.txt", "private/key")
+	c.addNode()
+	if _, err := alice.Wait(ctx, reader.ID); err == nil || !strings.Contains(err.Error(), "permission denied") {
+		t.Errorf("reading through the link: %v", err)
+	}
+
+	finished := must(alice.Run(ctx, c.counting("out", "a")))
+	preview := func() answer { return c.members[0].send("GET", "/api/v1/jobs/"+finished.ID+"/output", "") }
+	swap("out/part-r-00000", "private/key")
+	if got := preview(); got.status != http.StatusOK || strings.Contains(got.body, "hidden") {
+		t.Errorf("the preview is %d %s", got.status, got.body)
+	}
+	swap("out", "private")
+	wantError(t, preview(), api.CodeForbiddenPath, "replaced by a link")
+}
+
+func TestUploadsPastTheLimitAreRefusedUnread(t *testing.T) {
+	t.Parallel()
+	m := newCluster(t, 1).members[0]
+	for path, limit := range map[string]int64{"/api/v1/artifacts/" + strings.Repeat("0", 64): 4 << 30, "/api/v1/files/content?path=weft:///big": 1 << 40} {
+		// The client holds its body back until it is asked for, and this one has none to give.
+		request := must(http.NewRequest(http.MethodPut, m.url+path, strings.NewReader("x")))
+		request.ContentLength = limit + 1
+		request.Header = http.Header{"Authorization": {"Bearer " + token}, "Expect": {"100-continue"}}
+		transport := &http.Transport{ExpectContinueTimeout: time.Hour}
+		response := must(transport.RoundTrip(request))
+		wantError(t, answer{response.StatusCode, response.Header, string(must(io.ReadAll(response.Body)))}, api.CodeTooLarge, fmt.Sprint(limit))
+		response.Body.Close()
+	}
+}
