@@ -18,6 +18,7 @@ import (
 	"testing"
 	"unsafe"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/sys/unix"
 
 	"github.com/weftmr/weft/e2e/harness"
@@ -132,8 +133,8 @@ func TestContainersAreKeptApart(t *testing.T) {
 	neighbour := cluster.Start("run", "streaming", "-i", "in", "-o", "never", "--mapper", "echo >private; sleep 600")
 	var private []string
 	neighbour.Until("the neighbour to write its file", func() bool {
-		private, _ = filepath.Glob(cluster.Node(0).Dir + "/containers/*/work/private")
-		return private != nil
+		private, _ = doublestar.FilepathGlob(cluster.Node(0).Dir + "/containers/**/private")
+		return len(private) > 0
 	})
 	abilities := func(user *harness.Sandbox, output string, flags ...string) string {
 		user.Run(append([]string{"run", "streaming", "-i", "in", "-o", output, "-r", "0", "--file", "probe.sh", "--mapper", "sh probe.sh",
