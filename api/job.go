@@ -50,7 +50,7 @@ type Job struct {
 	Uber bool `json:"uber"`
 	// JobFile is where the cluster store keeps the job's definition.
 	JobFile string `json:"jobFile,omitempty"`
-	// TrackingURL is where this status can be read.
+	// TrackingURL is the job's page.
 	TrackingURL string      `json:"trackingUrl,omitempty"`
 	AppMasters  []AppMaster `json:"appMasters,omitempty"`
 

@@ -623,7 +623,7 @@ components:
         output: { type: string }
         uber: { type: boolean, description: Tasks run in the AppMaster's container. }
         jobFile: { type: string, description: Where the cluster store keeps the job's definition. }
-        trackingUrl: { type: string, description: Where this status can be read. }
+        trackingUrl: { type: string, description: The job's page. }
         appMasters: { type: array, items: { $ref: "#/components/schemas/AppMaster" } }
         submitted: { type: string, format: date-time }
         started: { type: string, format: date-time }

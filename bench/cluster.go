@@ -36,6 +36,8 @@ type cluster struct {
 	bench *bench
 	dir   string
 	env   []string
+	// exports are the variables that name the cluster and its token.
+	exports map[string]string
 }
 
 var exportLine = regexp.MustCompile(`(?m)^export (\w+)='?([^'\n]*)'?$`)
@@ -70,13 +72,13 @@ func (b *bench) onCluster(flags []string, run func(c *cluster, input, output str
 
 func (c *cluster) connect() bool {
 	exports, _ := os.ReadFile(filepath.Join(c.dir, "env"))
-	values := map[string]string{}
+	c.exports = map[string]string{}
 	for _, match := range exportLine.FindAllStringSubmatch(string(exports), -1) {
-		values[match[1]] = match[2]
+		c.exports[match[1]] = match[2]
 		c.env = append(c.env, match[1]+"="+match[2])
 	}
 	var err error
-	c.Client, err = client.New(values[client.ClusterVariable], values[client.TokenVariable])
+	c.Client, err = client.New(c.exports[client.ClusterVariable], c.exports[client.TokenVariable])
 	return err == nil
 }
 

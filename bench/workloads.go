@@ -11,5 +11,6 @@ func (b *bench) workloads() []workload {
 		b.shapeWorkloads(),
 		b.formatWorkloads(),
 		b.faultWorkloads(),
+		b.pageWorkloads(),
 	)
 }

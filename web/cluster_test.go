@@ -57,7 +57,7 @@ func TestAnyMemberServesUntilTheQuorumIsLost(t *testing.T) {
 	c, ctx := newCluster(t, 3), t.Context()
 	id := must(c.Submit(ctx, c.counting("out", "a"))).ID
 	for _, m := range c.members {
-		if job := must(must(client.New(m.url, token)).Job(ctx, id)); job.TrackingURL != m.url+"/api/v1/jobs/"+id {
+		if job := must(must(client.New(m.url, token)).Job(ctx, id)); job.TrackingURL != m.url+"/jobs/"+id {
 			t.Errorf("%s gives the tracking URL %s", m.url, job.TrackingURL)
 		}
 	}

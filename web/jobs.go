@@ -4,31 +4,22 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"time"
 
 	"github.com/gorilla/mux"
 
 	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/api/mrpb"
-	"github.com/weftmr/weft/appmaster/report"
-	"github.com/weftmr/weft/internal/fileops"
+	"github.com/weftmr/weft/web/pages"
 )
 
 // Jobs is the MapReduce side of the API, which appmaster/jobs implements and documents.
 type Jobs interface {
-	Builtins() []string
-	SharedRoots() []string
-	Files() fileops.Volume
-	Submit(ctx context.Context, user, key, requestID string, submission *api.Submission) (*api.Job, error)
+	pages.Jobs
 	Kill(ctx context.Context, id string) (*api.Job, error)
 	List(ctx context.Context, page string, limit int) (*api.JobPage, error)
-	Job(ctx context.Context, id string, wait time.Duration, revision string) (*api.Job, error)
-	Overview(ctx context.Context, id string) (*api.Job, *report.Overview, error)
-	Conf(ctx context.Context, id string, step int) (map[string]string, error)
 	Spec(ctx context.Context, id string) (*mrpb.JobSpec, error)
 	Plan(ctx context.Context, id string, step int) (*mrpb.Plan, error)
 	Tasks(ctx context.Context, id string, taskType api.TaskType, page string, limit int) (*api.TaskPage, error)
-	Output(ctx context.Context, id string, lines int) (*api.Output, error)
 }
 
 func pathID(r *http.Request) string { return mux.Vars(r)["id"] }
@@ -36,7 +27,7 @@ func pathID(r *http.Request) string { return mux.Vars(r)["id"] }
 // track points a job's tracking URL at the member that the client knows.
 func track(r *http.Request, job *api.Job) *api.Job {
 	if job != nil {
-		job.TrackingURL = origin(r) + jobPath(job)
+		job.TrackingURL = origin(r) + "/jobs/" + job.ID
 	}
 	return job
 }

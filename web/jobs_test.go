@@ -42,7 +42,7 @@ func TestReportsOfASucceededJob(t *testing.T) {
 	}
 	if job.Name != "count" || job.Uber || job.MapProgress != 1 || job.ReduceProgress != 1 || job.Counters["test"]["lines"] != 3 ||
 		job.Reduces != (api.TaskCounts{Total: 2, Succeeded: 2}) || len(job.AppMasters) != 1 || job.Finished.Before(job.Started) ||
-		job.TrackingURL != c.members[0].url+"/api/v1/jobs/"+job.ID {
+		job.TrackingURL != c.members[0].url+"/jobs/"+job.ID {
 		t.Errorf("the job is %+v", job)
 	}
 	if output := must(c.Output(ctx, job.ID, 5)); output.Files != 2 || !slices.Equal(output.Lines, []string{"a\t1", "b\t2"}) {

@@ -104,8 +104,8 @@ func isSlowNode(stage journal.Stage, node string, slowThere, slow int) bool {
 func (e *exam) straggler(stage journal.Stage, run journal.Run) api.Finding {
 	finding := api.Finding{
 		Kind: api.StragglerFinding, Attempt: run.Id, Title: capitalize(name(run)) + " is a straggler",
-		Evidence: []string{fmt.Sprintf("On node %s, %s has spent %s on %s.",
-			run.NodeId, name(run), console.Duration(e.worked(stage, run)), console.Bytes(run.InputBytes()))},
+		Evidence: []string{fmt.Sprintf("It ran on node %s for %s, with %s of input.",
+			run.NodeId, console.Duration(e.worked(stage, run)), console.Bytes(run.InputBytes()))},
 		Advice: "Its input may hold records that are slow to process. Read its log, or profile the job with `-D " + settings.Profile.Key + "=true`.",
 	}
 	spare, doubled := run.Spare()

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -79,6 +80,8 @@ func Up(ctx context.Context, config UpConfig) (err error) {
 	}
 	c.Notef("The cluster is ready at %s, and Ctrl-C stops it. To use it, run in another shell:\n\n  . %s\n",
 		c.layout.urls(), shellWords(c.path(envFile)))
+	first, _, _ := strings.Cut(c.layout.urls(), ",")
+	c.Notef("This link signs a browser in as admin:\n\n  %s/signin#token=%s\n", first, url.QueryEscape(c.token))
 	for {
 		select {
 		case p := <-c.ended:
