@@ -12,6 +12,7 @@ import (
 
 	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/rm"
+	"github.com/weftmr/weft/web/pages"
 	"github.com/weftmr/weft/web/yarn"
 )
 
@@ -38,6 +39,10 @@ func (s *server) endpoint(handle handler) http.Handler {
 			s.Log.Error("a request failed", "method", r.Method, "path", r.URL.Path, "error", err)
 		case api.CodeUnavailable:
 			w.Header().Set("Retry-After", "1")
+		}
+		if wantsPage(r) {
+			pages.Fail(w, r, failure)
+			return
 		}
 		var body any = failure
 		if yarn.Owns(r.URL.Path) {

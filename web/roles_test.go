@@ -112,6 +112,28 @@ var rights = map[string][]string{
 	"PUT /api/v1/queues/{name}/secrets/{secret}":    admins,
 	"DELETE /api/v1/queues/{name}/secrets/{secret}": admins,
 
+	"GET /":                             users,
+	"GET /nodes":                        users,
+	"GET /nodes/{node}":                 users,
+	"POST /nodes/{node}/drain":          admins,
+	"GET /queues":                       users,
+	"GET /submit":                       users,
+	"POST /submit":                      submitters,
+	"GET /jobs":                         users,
+	"GET /jobs/{id}":                    viewers,
+	"GET /jobs/{id}/tasks":              viewers,
+	"GET /jobs/{id}/attempts/{attempt}": viewers,
+	"GET /jobs/{id}/counters":           viewers,
+	"GET /jobs/{id}/configuration":      owners,
+	"GET /jobs/{id}/output":             owners,
+	"GET /jobs/{id}/logs":               owners,
+	"GET /jobs/{id}/logs/{log}":         owners,
+	"POST /jobs/{id}/kill":              owners,
+	"GET /signin":                       anyone,
+	"POST /signin":                      anyone,
+	"POST /signout":                     anyone,
+	"GET /static/{name}":                anyone,
+
 	"GET /api/v1/openapi.yaml": users,
 	"GET /metrics":             scrapers,
 	"GET /healthz":             anyone,
@@ -139,10 +161,15 @@ func init() {
 
 // bodies are for the routes that must read a request before they can judge it.
 var bodies = map[string]string{
+	"POST /submit":              "job=twice&output=weft:///other&queue=etl",
+	"POST /signin":              "token=" + token,
 	"POST /api/v1/jobs":         `{"job":"twice","output":"weft:///other","queue":"etl"}`,
 	"POST /api/v1/applications": `{"command":["true"],"queue":"etl","resources":{"memoryMB":64,"vcores":1}}`,
 	"POST /ws/v1/cluster/apps":  `{"application-id":"application_1_0001","queue":"etl","am-container-spec":{"commands":{"command":"true"}}}`,
 }
+
+// formType is what the pages read. REST goes by no content type.
+const formType = "application/x-www-form-urlencoded"
 
 const jobName, jobSecret = "payroll-2031", "correct horse battery"
 
@@ -214,7 +241,7 @@ func TestEveryRouteAgainstEveryRole(t *testing.T) {
 		}
 		method, path, _ := strings.Cut(route, " ")
 		for _, role := range anyone {
-			got := follower.send(method, c.fill(path), bodies[route], "Authorization", "Bearer "+c.tokens[role])
+			got := follower.send(method, c.fill(path), bodies[route], "Authorization", "Bearer "+c.tokens[role], "Content-Type", formType)
 			var denial, want int
 			if got.status == http.StatusUnauthorized || got.status == http.StatusForbidden || got.status == 0 || got.status >= 500 {
 				denial = cmp.Or(got.status, -1)

@@ -124,7 +124,7 @@ func New(config Config) http.Handler {
 	// the member that leads. Cleaning a path would redirect, turning a POST into a GET.
 	front, leader := mux.NewRouter().SkipClean(true), mux.NewRouter().SkipClean(true)
 	forward := config.RM.Forward(s.authenticated(leader))
-	for _, route := range slices.Concat(s.routes(), s.yarnRoutes()) {
+	for _, route := range slices.Concat(s.routes(), s.yarnRoutes(), s.pageRoutes()) {
 		methods := []string{route.method}
 		if route.method == http.MethodGet {
 			methods = append(methods, http.MethodHead)
@@ -143,7 +143,7 @@ func New(config Config) http.Handler {
 	leader.NotFoundHandler, leader.MethodNotAllowedHandler = unrouted, unrouted
 	unrouted = metrics.measured("none", s.authenticated(unrouted))
 	front.NotFoundHandler, front.MethodNotAllowedHandler = unrouted, unrouted
-	return frontDoor{s.audited(front), front}
+	return frontDoor{s.audited(s.forBrowsers(front)), front}
 }
 
 // frontDoor keeps its router in view, so that no route escapes the test of rights.
