@@ -58,9 +58,22 @@ func (m *Manager) confinement(t *tenant, logDir string) (*sandbox.Policy, error)
 		policy.Writable, policy.Lenient = slices.Concat(policy.Writable, programs, []string{"/"}), true
 	} else {
 		policy.Writable = slices.Concat(policy.Writable, scratchFiles, m.cfg.WritablePaths)
-		policy.Readable = slices.Concat(programs, systemDirs, installations(), m.cfg.ReadablePaths, []string{os.Getenv("HADOOP_CONF_DIR")})
+		policy.Readable = slices.Concat(programs, systemDirs, installations(), m.cfg.ReadablePaths)
+		policy.Hidden = append(policy.Hidden, storageCredentials()...)
 	}
 	return policy, policy.MakeClaims()
+}
+
+// storageCredentials returns the files in which the daemon may find its own key to S3.
+func storageCredentials() []string {
+	paths := []string{filepath.Join(os.Getenv("HOME"), ".aws"), os.Getenv("AWS_SHARED_CREDENTIALS_FILE"), os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE")}
+	// A hidden path closes the directories above it to new files, so only those that exist count.
+	return slices.DeleteFunc(paths, func(path string) bool { return !exists(path) })
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 // installations returns the directories in PATH, with what their programs need
@@ -75,8 +88,7 @@ func installations() (paths []string) {
 		for _, dir := range dirs {
 			paths = append(paths, dir)
 			for _, name := range installationParts {
-				path := filepath.Join(dir, "..", name)
-				if _, err := os.Stat(path); err == nil {
+				if path := filepath.Join(dir, "..", name); exists(path) {
 					paths = append(paths, path)
 				}
 			}
