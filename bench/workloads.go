@@ -11,6 +11,7 @@ func (b *bench) workloads() []workload {
 		b.shapeWorkloads(),
 		b.formatWorkloads(),
 		b.faultWorkloads(),
+		b.userWorkloads(),
 		b.pageWorkloads(),
 	)
 }

@@ -1,7 +1,9 @@
 package sandbox
 
 import (
+	"context"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
 )
@@ -24,7 +26,7 @@ func tree(t *testing.T, files ...string) func(names ...string) []string {
 	}
 }
 
-func check(t *testing.T, err error) {
+func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -95,5 +97,30 @@ func TestALenientPolicyOnlyHides(t *testing.T) {
 		wantAccess(t, policy, at, map[string]string{"new": "rw", "key": ""})
 	} else {
 		wantAccess(t, policy, at, map[string]string{"new": "w"})
+	}
+}
+
+// BenchmarkStart shows what confinement adds to the start of a container.
+func BenchmarkStart(b *testing.B) {
+	node := b.TempDir()
+	work := filepath.Join(node, "work")
+	check(b, os.Mkdir(work, 0o700))
+	system := append(filepath.SplitList(os.Getenv("PATH")), "/usr", "/lib", "/lib64", "/etc", "/proc")
+	for name, policy := range map[string]*Policy{
+		"unconfined": nil,
+		"lenient":    {Writable: []string{"/", work}, Hidden: []string{node, "/etc/weft/secret"}, Lenient: true},
+		"strict":     {Writable: []string{"/tmp", "/dev/null", work}, Readable: system, Hidden: []string{node, "/etc/weft/secret"}},
+	} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				ctx, cancel := context.WithCancel(b.Context())
+				if start := exec.Command("true").Run; policy == nil {
+					check(b, start())
+				} else {
+					check(b, policy.Thread(ctx)(start))
+				}
+				cancel()
+			}
+		})
 	}
 }

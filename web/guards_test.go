@@ -71,3 +71,22 @@ func TestUploadsPastTheLimitAreRefusedUnread(t *testing.T) {
 		response.Body.Close()
 	}
 }
+
+func TestSubmissionsPastALimitAreRefused(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, 1)
+	many := map[string]string{}
+	for i := range 65 {
+		many[fmt.Sprint("KEY", i)] = "value"
+	}
+	for limit, change := range map[string]func(*client.Request){
+		"100000":      func(r *client.Request) { r.Conf = map[string]string{"mapreduce.job.reduces": "100001"} },
+		"limit is 64": func(r *client.Request) { r.Secrets = many },
+		"32768 bytes": func(r *client.Request) { r.Secrets = map[string]string{"KEY": strings.Repeat("x", 32<<10+1)} },
+	} {
+		request := c.counting("out", "a")
+		change(&request)
+		_, err := c.Submit(t.Context(), request)
+		wantRefusal(t, err, api.CodeInvalid, limit)
+	}
+}
