@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,7 +13,6 @@ import (
 	"regexp"
 	"runtime"
 	"strconv"
-	"strings"
 	"syscall"
 	"time"
 
@@ -49,36 +47,31 @@ func startManager(dir string) (*manager, error) {
 	}
 	m := &manager{dir: filepath.Join(dir, "rm")}
 	m.command = exec.Command(weft, "resourcemanager", "--dir", m.dir, "--queues", queueFile, "--listen", "127.0.0.1:0", "--rpc-listen", "127.0.0.1:0")
-	log, err := m.command.StderrPipe()
-	if err == nil {
-		err = m.command.Start()
-	}
+	log, err := os.Create(filepath.Join(dir, "log"))
 	if err != nil {
 		return nil, err
 	}
-	if err := m.awaitServing(log); err != nil {
+	defer log.Close()
+	m.command.Stderr = log
+	if err := m.command.Start(); err != nil {
+		return nil, err
+	}
+	if err := m.awaitServing(log.Name()); err != nil {
 		return nil, errors.Join(err, m.stop())
 	}
 	return m, nil
 }
 
-func (m *manager) awaitServing(log io.Reader) error {
-	lines := bufio.NewScanner(log)
-	for m.url == "" {
-		if !lines.Scan() {
-			return errors.New("the ResourceManager did not start")
+func (m *manager) awaitServing(logPath string) error {
+	for deadline := time.Now().Add(time.Minute); m.url == ""; time.Sleep(10 * time.Millisecond) {
+		log, err := os.ReadFile(logPath)
+		if err != nil || time.Now().After(deadline) {
+			return errors.Join(err, fmt.Errorf("the ResourceManager did not start:\n%s", log))
 		}
-		if match := servingLine.FindStringSubmatch(lines.Text()); match != nil {
+		if match := servingLine.FindStringSubmatch(string(log)); match != nil {
 			m.url, m.address = match[1], match[2]
 		}
 	}
-	go func() {
-		for lines.Scan() {
-			if !strings.Contains(lines.Text(), "level=INFO") {
-				fmt.Fprintln(os.Stderr, lines.Text())
-			}
-		}
-	}()
 	secret, secretErr := auth.ReadSecret(filepath.Join(m.dir, "secret"))
 	var tokenErr, authorityErr error
 	m.token, tokenErr = auth.ReadSecret(filepath.Join(m.dir, "token"))

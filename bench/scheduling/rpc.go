@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -56,8 +55,6 @@ func runOverRPC(nodes, sharing int, period time.Duration) (m measurement, err er
 		p.forNodes.close()
 		p.forMaster.close()
 	}()
-	// The peers share the cores with the ResourceManager, so they had better be cheap.
-	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	trust, err := api.ClientTLS(p.manager.authority.Certificate())
 	if err != nil {
 		return m, err

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"syscall"
 	"time"
@@ -156,6 +157,10 @@ func (m *resourceManager) serve(ctx context.Context) (err error) {
 	defer stop()
 	if err := m.configure(); err != nil {
 		return err
+	}
+	if os.Getenv("GOGC") == "" {
+		// Its heap is mostly long-lived connections, which need no room to double.
+		debug.SetGCPercent(50)
 	}
 	manager, err := daemon.StartResourceManager(ctx, m.config)
 	if err != nil {
