@@ -53,11 +53,11 @@ func TestShell(t *testing.T) {
 
 	// One failure stops no other instance, and is explained.
 	failed := c.Run("app", "run", "-n", "4", "--", "sh", "-c", `echo ran $WEFT_INDEX; exit $((WEFT_INDEX % 2 * 7))`).
-		Want(1, "2 of 4 instances failed", "instance 1 ", "code 7", "ran 1")
+		Want(1, "2 of 4 instances", "[1 3]", "instance 1: ", "code 7", "ran 1")
 	if got := strings.Count(failed.Stdout(), "ran "); got != 4 {
 		t.Errorf("%d instances ran: %s", got, failed)
 	}
-	c.Run("app", "run", "no-such-program").Want(1, "instance 0 could not start", "no-such-program")
+	c.Run("app", "run", "no-such-program").Want(1, "instance 0: it could not start", "no-such-program")
 	c.Run("app", "run", "--timeout", "50ms", "sleep", "600").Want(1, "killed after", "timed out")
 
 	before := lastApplication().ID
@@ -111,6 +111,37 @@ func TestShellSurvivesItsAppMasterAndTheResourceManager(t *testing.T) {
 	if !started("0\n1\n2\n2\n3\n")() || len(app.AppMasters) != 2 {
 		t.Errorf("these instances started:\n%s%+v", c.Read("started"), app)
 	}
+}
+
+func TestShellRunsAgainWhatIsPreemptedOrLost(t *testing.T) {
+	t.Parallel()
+	c := harness.New(t).Up("--nodes", "2", "--", "--node-timeout", "3s")
+	must(t, c.Client.PutQueue(t.Context(), api.QueueDefinition{Name: "urgent", GuaranteePercent: 100, Grace: "10ms"}))
+	run := c.Start("app", "run", "-n", "2", "--vcores", "0.8", "sh", "-c",
+		`cd "$0"; echo >>started; until [ -e go ]; do sleep 0.02; done`, c.Dir)
+	awaitStarts := func(n int) {
+		run.Until(fmt.Sprint(n, " starts"), func() bool { return c.Exists("started") && len(c.Read("started")) >= n })
+	}
+	awaitStarts(2)
+	c.Run("app", "run", "--queue", "urgent", "--vcores", "0.8", "true").Want(0)
+	awaitStarts(3)
+
+	// The node without the AppMaster goes, with all that runs on it.
+	app := harness.JSON[[]api.Application](c.Run("app", "list", "--json"))[1]
+	node := c.Node(0)
+	if node.ID() == app.AppMasters[0].Node {
+		node = c.Node(1)
+	}
+	nodeID := node.ID()
+	node.Kill()
+	for _, process := range c.Containers() {
+		if process.NodeID == nodeID {
+			process.Signal(syscall.SIGKILL)
+		}
+	}
+	c.Write("go", "")
+	run.Want(0)
+	awaitStarts(4)
 }
 
 func TestAnAppMasterOfOnesOwn(t *testing.T) {

@@ -1,6 +1,7 @@
 package rm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,6 +29,7 @@ func (l *leader) finalize(a *liveApp, app Application) {
 	a.awaitWrites()
 	record := proto.CloneOf(app.Application)
 	record.Spec.Secrets, record.Spent = nil, app.SpentSoFar
+	record.Spec.Name = cmp.Or(record.Spec.Name, fmt.Sprintf("%.*s", maxNameBytes, app.Report.GetName()))
 	if finalizer := l.config.Finalizers[app.Spec.Type]; finalizer != nil {
 		// Secrets that cannot be read have kept every container from starting.
 		app.Secrets, _ = l.server.Secrets(app.Spec)

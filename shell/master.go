@@ -99,19 +99,14 @@ func (m *master) exited(ctx context.Context, exit *platformpb.ContainerExit) err
 	delete(m.running, exit.ContainerId)
 	slog.Info("an instance ended", "index", index, "reason", exit.Reason, "code", exit.ExitCode)
 
-	var failure string
+	cause := exit.Diagnostics
 	switch exit.Reason {
-	case platformpb.ContainerExit_EXITED:
-		if exit.ExitCode != 0 {
-			failure = fmt.Sprintf("exited with code %d", exit.ExitCode)
-		}
-	case platformpb.ContainerExit_OUT_OF_MEMORY:
-		failure = fmt.Sprintf("exceeded its %d MB of memory", m.spec.LargestContainer.GetMemoryMb())
+	case platformpb.ContainerExit_EXITED, platformpb.ContainerExit_OUT_OF_MEMORY: // its own end
 	case platformpb.ContainerExit_LAUNCH_FAILED:
-		failure = "could not start"
+		cause = "it could not start: " + cause
 	case platformpb.ContainerExit_LOST:
 		if m.losses[index]++; m.losses[index] == maxLosses {
-			failure = fmt.Sprintf("was lost %d times", maxLosses)
+			cause = fmt.Sprintf("it was lost %d times; the last time, %s", maxLosses, cause)
 			break
 		}
 		fallthrough
@@ -120,8 +115,8 @@ func (m *master) exited(ctx context.Context, exit *platformpb.ContainerExit) err
 		return nil
 	}
 	m.announce()
-	if failure == "" {
+	if exit.Reason == platformpb.ContainerExit_EXITED && exit.ExitCode == 0 {
 		return m.results.succeed(ctx, index)
 	}
-	return m.results.fail(ctx, index, failure+"\n"+exit.Diagnostics)
+	return m.results.fail(ctx, index, cause)
 }

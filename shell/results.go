@@ -66,9 +66,9 @@ func (r *results) verdict(ctx context.Context) (platformpb.Outcome, string, erro
 		return platformpb.Outcome_SUCCEEDED, "", nil
 	}
 	cause, err := r.client.GetFile(ctx, failedPrefix+strconv.Itoa(failed[0]))
-	diagnostics := fmt.Sprintf("instance %d %s", failed[0], cause)
+	diagnostics := fmt.Sprintf("instance %d: %s", failed[0], cause)
 	if len(failed) > 1 {
-		diagnostics = fmt.Sprintf("%d of %d instances failed, beginning with %v; %s",
+		diagnostics = fmt.Sprintf("%d of %d instances did not succeed, beginning with %v\n%s",
 			len(failed), len(r.succeeded), failed[:min(len(failed), named)], diagnostics)
 	}
 	return platformpb.Outcome_FAILED, diagnostics, err
