@@ -28,7 +28,10 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
-require github.com/go-json-experiment/json v1.27.2 // indirect
+require (
+	github.com/go-json-experiment/json v1.27.2 // indirect
+	golang.org/x/time v0.16.0
+)
 
 require (
 	github.com/colinmarc/hdfs/v2 v2.9.0 // indirect

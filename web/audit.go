@@ -4,11 +4,18 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"sync/atomic"
+
+	"golang.org/x/time/rate"
 
 	"github.com/weftmr/weft/internal/access"
 )
 
-const auditVersion = 1
+const (
+	auditVersion = 1
+	// Whoever has no token may add this many records, and then one a second. The log shares Raft's disk.
+	anonymousBurst = 100
+)
 
 // auditRecord learns how a request went from the answer that passes through it.
 type auditRecord struct {
@@ -37,6 +44,8 @@ func attribute(r *http.Request, principal access.Principal) {
 // audited records each request for a change, and each that was denied, on the
 // member that it was sent to. Headers and bodies hold secrets, and are left out.
 func (s *server) audited(next http.Handler) http.Handler {
+	anonymous := rate.NewLimiter(1, anonymousBurst)
+	var omitted atomic.Int64
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		record := &auditRecord{ResponseWriter: w, status: http.StatusOK}
 		defer func() {
@@ -44,7 +53,14 @@ func (s *server) audited(next http.Handler) http.Handler {
 			if reads && record.status != http.StatusUnauthorized && record.status != http.StatusForbidden {
 				return
 			}
+			if record.principal.User == "" && !anonymous.Allow() {
+				omitted.Add(1)
+				return
+			}
 			fields := []any{"version", auditVersion, "status", record.status}
+			if count := omitted.Swap(0); count > 0 {
+				fields = append(fields, "omitted", count)
+			}
 			for _, field := range [][2]string{
 				{"user", record.principal.User}, {"token", record.principal.TokenID}, {"from", r.RemoteAddr},
 				{"method", r.Method}, {"path", r.URL.Path}, {"file", r.URL.Query().Get("path")}, {"created", w.Header().Get("Location")},

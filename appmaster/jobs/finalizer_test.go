@@ -8,6 +8,7 @@ import (
 
 	"github.com/weftmr/weft/api/platformpb"
 	"github.com/weftmr/weft/internal/store"
+	"github.com/weftmr/weft/mrruntime/commit"
 	"github.com/weftmr/weft/rm"
 )
 
@@ -59,5 +60,18 @@ func TestADecisionWithoutItsListFailsForGood(t *testing.T) {
 	l.app.CommitDecision = "lost"
 	if err := l.Finalize(t.Context(), l.app); !errors.Is(err, rm.ErrPermanent) || exists(l.output) {
 		t.Errorf("output %v, error %v", exists(l.output), err)
+	}
+}
+
+func TestACommitListIsNotTrusted(t *testing.T) {
+	l := leave(t, platformpb.Outcome_SUCCEEDED)
+	bystander := t.TempDir()
+	list, err := commit.Prepare(t.Context(), commit.Request{JobID: "job_1_0001", Output: l.output, Scratch: []string{bystander}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	l.app.CommitDecision = commit.Decision(list)
+	if err := l.complete(t.Context(), l.app.Application, list); !errors.Is(err, commit.ErrImpossible) || !exists(bystander) {
+		t.Errorf("the other directory is there: %v; error %v", exists(bystander), err)
 	}
 }
