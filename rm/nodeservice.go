@@ -92,9 +92,14 @@ func (p *nodePeer) receive(message *platformpb.NodeMessage) error {
 }
 
 func (p *nodePeer) closed(s *session[platformpb.NodeCommand]) {
-	if p.node.session == s {
-		p.node.session = nil
-		p.leader.scheduler.NodeDisconnected(p.node.record.Id)
+	if p.node.session != s {
+		return
+	}
+	p.node.session = nil
+	p.leader.scheduler.NodeDisconnected(p.node.record.Id)
+	// Left to the timeout, a failover meanwhile would count it as lost.
+	if s.farewell && p.leader.isDrained(p.node) {
+		p.leader.loseNode(p.node)
 	}
 }
 
@@ -154,13 +159,19 @@ func (l *leader) checkNodes() {
 	}
 }
 
+func (l *leader) isDrained(n *liveNode) bool {
+	_, containers := l.scheduler.NodeUsage(n.record.Id)
+	return n.status.GetDraining() && containers == 0
+}
+
 func (l *leader) loseNode(n *liveNode) {
 	id := n.record.Id
 	_, containers := l.scheduler.NodeUsage(id)
+	drained := l.isDrained(n)
 	n.session.close(fmt.Errorf("%w: node %s was silent for %v", ErrUnavailable, id, l.config.NodeTimeout))
 	n.session = nil
 	l.scheduler.NodeLost(id)
-	if n.status.GetDraining() && containers == 0 {
+	if drained {
 		l.config.Log.Info("a drained node has left", "node", id)
 		l.forgetNode(id)
 		return

@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"time"
 
@@ -93,6 +94,8 @@ type session[Out any] struct {
 	outbox *mailbox[*Out]
 	ctx    context.Context
 	cancel context.CancelCauseFunc
+	// farewell tells closed that the peer ended the stream on purpose.
+	farewell bool
 }
 
 func (s *session[Out]) send(message *Out) {
@@ -140,6 +143,7 @@ func listen[In, Out any](l *leader, stream grpc.BidiStreamingServer[In, Out], p 
 		for ahead := 0; ahead < readAheadBytes; {
 			message, err := stream.Recv()
 			if err != nil {
+				s.farewell = errors.Is(err, io.EOF)
 				return cmp.Or(l.catchUp(s.ctx), err)
 			}
 			ahead += messageOverheadBytes + proto.Size(any(message).(proto.Message))

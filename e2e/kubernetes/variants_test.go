@@ -48,8 +48,10 @@ spec: {accessModes: [ReadWriteMany], resources: {requests: {storage: 1Gi}}}}`)
 	r.awaitVoters(3)
 	r.helmTest()
 
+	// A member that is removed serves nothing, so this goes through the one that stays.
+	first := "https://" + r.forward("pod/weft-resourcemanager-0", 8088)
 	for _, member := range added {
-		r.user.Run("cluster", "remove", member).Want(0)
+		r.user.Run("cluster", "remove", member, "--cluster", first).Want(0)
 	}
 	r.upgrade("resourceManager.replicas=1")
 	r.awaitVoters(1)
