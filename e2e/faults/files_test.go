@@ -1,4 +1,4 @@
-//go:build linux && (amd64 || arm64)
+//go:build linux && (amd64 || arm64) && !race
 
 package faults
 
@@ -14,7 +14,8 @@ import (
 	"github.com/weftmr/weft/mrruntime/counters"
 )
 
-// The job reads, spills, merges, stages, and replaces an earlier output.
+// The job reads, spills, merges, stages, and replaces an earlier output. It runs
+// hundreds of times, which the race detector would make too slow.
 func TestEachSystemCallOnAJobsFilesFailsInTurn(t *testing.T) {
 	t.Parallel()
 	box := harness.New(t)
