@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/weftmr/weft/e2e/harness"
 	"github.com/weftmr/weft/nm"
 )
@@ -70,17 +72,16 @@ func TestAJobSaysThatItWaitsForAnUnwritableStore(t *testing.T) {
 	j := start(t, cluster, []string{"hold @held"})
 	j.awaitFile("held")
 	// A file in a directory's place stops root too.
-	journals, aside := cluster.Path(systemArea+"applications"), cluster.Path("aside")
-	harness.Eventually(t, "a moment between two writes", func() bool {
-		_ = os.Rename(journals, aside) // fails if a write has made the directory again
-		return os.WriteFile(journals, nil, 0o600) == nil
-	})
+	swap := func() error {
+		return unix.Renameat2(unix.AT_FDCWD, cluster.Path(systemArea+"applications"), unix.AT_FDCWD, cluster.Path("aside"), unix.RENAME_EXCHANGE)
+	}
+	cluster.Write("aside", "")
+	j.Until("the journal to begin", func() bool { return swap() == nil })
 	cluster.Write(systemArea+"history", "")
 	j.release("held")
 	j.awaitWaiting("the cluster store, which cannot be written")
 
-	must(t, os.Remove(journals))
-	must(t, os.Rename(aside, journals))
+	must(t, swap())
 	j.awaitWaiting(systemArea + "history")
 	must(t, os.Remove(cluster.Path(systemArea+"history")))
 	j.succeedUndisturbed()

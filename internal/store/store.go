@@ -115,10 +115,14 @@ func (s *Store) Put(ctx context.Context, name string, content []byte) error {
 // PutStream is Put from a reader. If reading fails, nothing is stored.
 func (s *Store) PutStream(ctx context.Context, name string, content io.Reader) error {
 	staging := storage.Staging{Root: s.system(), Owner: auth.NewSecret()}
-	if err := s.fs.Put(ctx, staging, name, content, false); !errors.Is(err, fs.ErrExist) {
-		return err
+	err := s.fs.Put(ctx, staging, name, content, false)
+	// What exists may be something in the way of a directory, and not the file.
+	if errors.Is(err, fs.ErrExist) {
+		if file, statErr := s.Stat(ctx, name); statErr == nil && !file.IsDir {
+			return nil
+		}
 	}
-	return nil
+	return err
 }
 
 // Get returns a whole file.
