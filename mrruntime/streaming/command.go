@@ -154,8 +154,11 @@ func withInterpreter(path string) ([]string, error) {
 	defer file.Close()
 	head := make([]byte, 256)
 	n, _ := file.Read(head) // what cannot be read will not run either
-	line, _, _ := bytes.Cut(head[:n], []byte("\n"))
-	interpreter, named := strings.CutPrefix(string(line), "#!")
+	line := strings.TrimPrefix(string(head[:n]), "\ufeff")
+	if end := strings.IndexAny(line, "\r\n"); end >= 0 {
+		line = line[:end]
+	}
+	interpreter, named := strings.CutPrefix(line, "#!")
 	switch interpreter = strings.TrimSpace(interpreter); {
 	case named && interpreter != "":
 		if end := strings.IndexAny(interpreter, " \t"); end >= 0 {
