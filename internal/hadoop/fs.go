@@ -75,11 +75,11 @@ func (c shellCommand) accepts(count int) bool {
 }
 
 func shellUsage() string {
-	text := "Usage: hadoop fs [-D KEY=VALUE] [-conf FILE.xml] [-fs URI] COMMAND"
+	lines := []string{"Usage: hadoop fs [-D KEY=VALUE] [-conf FILE.xml] [-fs URI] COMMAND"}
 	for _, name := range slices.Sorted(maps.Keys(shellCommands)) {
-		text += "\n  " + shellCommands[name].usage(name)
+		lines = append(lines, shellCommands[name].usage(name))
 	}
-	return text
+	return strings.Join(lines, "\n  ")
 }
 
 func (c *Command) fs(ctx context.Context, args []string) int {
