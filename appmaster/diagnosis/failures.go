@@ -43,9 +43,13 @@ func (e *exam) errors() {
 func (e *exam) failure(run journal.Run, ofTask, ofJob int) api.Finding {
 	failure := run.Failure()
 	headline, rest := firstLine(failure.GetMessage())
+	link := " failed: "
+	if strings.Contains(headline, " failed ") {
+		link = ": "
+	}
 	finding := api.Finding{
 		Kind: api.ErrorFinding, Fatal: e.isFatal(run), Attempt: run.Id,
-		Title:    capitalize(name(run)) + " failed: " + headline,
+		Title:    capitalize(name(run)) + link + headline,
 		Evidence: []string{fmt.Sprintf("This was %s, on node %s.", run.Id, run.NodeId)},
 		Detail:   strings.TrimSpace(rest + "\n" + failure.GetDetail()),
 		Advice:   "The attempt's log may say more: `weft job logs " + run.Id + "`.",

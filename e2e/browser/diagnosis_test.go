@@ -120,7 +120,7 @@ func TestErrors(t *testing.T) {
 
 	p.submit("streaming", []string{"a"}, "--mapper", "cat", "--reducer", "echo no such column >&2; exit 3", "-D", "mapreduce.reduce.maxattempts=1")
 	p.end(1)
-	p.want(api.ErrorFinding, true, "Reducer 0 failed", "no such column")
+	p.want(api.ErrorFinding, true, "Reducer 0: the reducer failed", "no such column")
 
 	p.submit(puppet(t), []string{"flake " + p.Path("flaked")})
 	p.end(0)

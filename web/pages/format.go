@@ -82,7 +82,7 @@ func shortID(id string) string {
 
 var taskFailed = regexp.MustCompile(`^task_\w+ failed[^:]*: `)
 
-// cause is as much of why an application ended as a table has room for.
+// cause is as much of why an application or an attempt ended as a table has room for.
 func cause(diagnostics string) string {
 	line, _, _ := strings.Cut(diagnostics, "\n")
 	return fmt.Sprintf("%.200s", taskFailed.ReplaceAllString(line, ""))

@@ -197,6 +197,13 @@ def test_every_page_fits_a_phone_and_points_only_here(page, tmp_path):
     assert len(seen) >= 15, seen
 
 
+def test_drain_a_node(page):
+    page.get_by_role("navigation").get_by_role("link", name="Nodes").click()
+    page.locator("td.name a").first.click()
+    page.get_by_role("button", name="Drain").click()
+    expect(page.locator("tbody .badge.healthy")).to_have_count(1)
+
+
 def test_page_stays_live_when_the_leader_dies(stranger, tmp_path):
     leader = json.loads(weft("cluster", "status", "--json"))["leader"]
     scripts = sorted(Path("cluster").glob("rm-*/start"))
