@@ -3,6 +3,10 @@
 source "$(dirname "$0")/../tools.sh"
 
 need_debian chromium
-need_conda promtool prometheus
+if ! command -v promtool >/dev/null; then
+  # Installing the package that has promtool would start a Prometheus server.
+  apt-get update -qq
+  (cd "$tools" && apt-get download -qq prometheus && dpkg-deb -x prometheus_*.deb prometheus && cp prometheus/usr/bin/promtool bin/)
+fi
 need_python playwright pytest
 go test -count=1 -tags browser ./e2e/browser
