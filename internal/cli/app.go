@@ -79,7 +79,7 @@ func (c *cli) appStatus(ctx context.Context, cluster *client.Client, args []stri
 		sheet.row("User", app.User)
 		sheet.row("Queue", fmt.Sprintf("%s, priority %d", app.Queue, app.Priority))
 		sheet.row("State", string(app.State))
-		sheet.row("Waiting", app.Waiting)
+		sheet.row("Now", app.Waiting)
 		sheet.row("Progress", console.Percent(app.Progress))
 		sheet.row("Submitted", clockTime(app.Submitted))
 		sheet.row("Took", took(app))

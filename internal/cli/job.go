@@ -103,7 +103,7 @@ func writeStatus(w io.Writer, job *api.Job, findings []api.Finding) {
 	sheet.row("User", job.User)
 	sheet.row("Queue", fmt.Sprintf("%s, priority %d", job.Queue, job.Priority))
 	sheet.row("State", string(job.State))
-	sheet.row("Waiting", job.Waiting)
+	sheet.row("Now", job.Waiting)
 	sheet.row("Submitted", clockTime(job.Submitted))
 	sheet.row("Took", console.Duration(console.Elapsed(job)))
 	if len(job.Steps) > 1 {

@@ -66,9 +66,8 @@ func (s *Site) Cluster(r *http.Request) (*View, error) {
 // Nodes lists the nodes, those in trouble first.
 func (s *Site) Nodes(r *http.Request) (*View, error) {
 	nodes, err := s.RM.Nodes(r.Context())
-	running := func(node rm.Node) bool { return node.State == rm.NodeRunning }
-	ailing := slices.DeleteFunc(slices.Clone(nodes), running)
-	nodes = append(ailing, slices.DeleteFunc(nodes, func(node rm.Node) bool { return !running(node) })...)
+	order := map[rm.NodeState]int{rm.NodeRunning: 1}
+	slices.SortStableFunc(nodes, func(a, b rm.Node) int { return order[a.State] - order[b.State] })
 	return &View{Template: "nodes", Title: "Nodes", Section: "Nodes", Live: true, Data: nodes}, err
 }
 

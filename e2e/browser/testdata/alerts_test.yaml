@@ -1,6 +1,7 @@
 rule_files: [../../../charts/weft/files/alerts.yaml]
 tests:
   - name: a healthy cluster that is full raises nothing
+    interval: 1m
     input_series:
       - { series: 'weft_rm_leader{instance="a"}', values: 1x60 }
       - { series: 'weft_rm_leader{instance="b"}', values: 0x60 }
@@ -18,6 +19,7 @@ tests:
       - { expr: ALERTS, eval_time: 40m, exp_samples: [] }
 
   - name: each fault raises its own alert, in its own cluster
+    interval: 1m
     input_series:
       - { series: 'weft_rm_leader{namespace="leaderless"}', values: 0x60 }
       - { series: 'weft_rm_leader{namespace="short"}', values: 1x60 }
