@@ -130,28 +130,14 @@ func (r *appRun) execute(command []string) error {
 	if err != nil {
 		return err
 	}
-
-	// A first signal waits for the submission's answer, as only that names what to kill.
 	interrupted, abandoned := interrupt.Listen()
-	defer context.AfterFunc(interrupted, func() { r.console.Notef("Killing the application. Interrupt again to stop waiting for that.") })()
-	app, err := cluster.SubmitApplication(abandoned, r.request)
-	if err != nil {
-		return err
-	}
-	if app.Attached {
-		r.console.Notef("Application: %s, submitted earlier with the same key", app.ID)
-	} else {
-		r.console.Notef("Application: %s", app.ID)
-	}
-	if r.detach && interrupted.Err() == nil {
-		return r.console.Print(app, func(w io.Writer) { fmt.Fprintln(w, app.ID) })
-	}
-	defer context.AfterFunc(interrupted, func() {
-		if _, err := cluster.KillApplication(abandoned, app.ID); err != nil {
-			r.console.Warn([]string{"the application may not be killed: " + err.Error()})
+	return r.attend(attendance{"Application", r.detach, interrupted, abandoned, r.followApplication}, cluster, func(ctx context.Context) (receipt, error) {
+		app, err := cluster.SubmitApplication(ctx, r.request)
+		if err != nil {
+			return receipt{}, err
 		}
-	})()
-	return r.followApplication(abandoned, cluster, app.ID)
+		return receipt{id: app.ID, attached: app.Attached, status: app}, nil
+	})
 }
 
 // followApplication tells how an application gets on, and then how it ended.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -237,32 +236,15 @@ func (r *run) resolveJob(builtins []string, platform string) (release func(), er
 	return func() { binary.Close() }, nil
 }
 
-// submit lets a first signal wait for the answer, as only that names the job to kill.
 func (r *run) submit(cluster *client.Client, submitted func()) error {
-	if r.interrupted.Err() != nil {
-		return context.Cause(r.interrupted)
-	}
-	defer context.AfterFunc(r.interrupted, func() { r.console.Notef("Killing the job. Interrupt again to stop waiting for that.") })()
-	job, err := cluster.Submit(r.abandoned, r.request)
-	submitted()
-	if err != nil {
-		return err
-	}
-	if job.Attached {
-		r.console.Notef("Job: %s, submitted earlier with the same key", job.ID)
-	} else {
-		r.console.Notef("Job: %s", job.ID)
-	}
-	r.console.Warn(job.Warnings)
-	if r.detach && r.interrupted.Err() == nil {
-		return r.console.Print(job, func(w io.Writer) { fmt.Fprintln(w, job.ID) })
-	}
-	defer context.AfterFunc(r.interrupted, func() {
-		if _, err := cluster.Kill(r.abandoned, job.ID); err != nil {
-			r.console.Warn([]string{"the job may not be killed: " + err.Error()})
+	return r.attend(attendance{"Job", r.detach, r.interrupted, r.abandoned, r.watch}, cluster, func(ctx context.Context) (receipt, error) {
+		defer submitted()
+		job, err := cluster.Submit(ctx, r.request)
+		if err != nil {
+			return receipt{}, err
 		}
-	})()
-	return r.watch(r.abandoned, cluster, job.ID)
+		return receipt{job.ID, job.Attached, job.Warnings, job}, nil
+	})
 }
 
 // follow shows a job's progress until it ends, and then its result.
