@@ -66,7 +66,8 @@ func TestUploadsPastTheLimitAreRefusedUnread(t *testing.T) {
 		request.ContentLength = limit + 1
 		request.Header = http.Header{"Authorization": {"Bearer " + token}, "Expect": {"100-continue"}}
 		transport := &http.Transport{ExpectContinueTimeout: time.Hour}
-		response := must(transport.RoundTrip(request))
+		response, err := transport.RoundTrip(request)
+		check(t, err)
 		wantError(t, answer{response.StatusCode, response.Header, string(must(io.ReadAll(response.Body)))}, api.CodeTooLarge, fmt.Sprint(limit))
 		response.Body.Close()
 	}
