@@ -100,9 +100,9 @@ func (c *cluster) stop() {
 		m.daemon().Signal(syscall.SIGKILL)
 		m.daemon().Wait()
 		if c.t.Failed() {
-			var log string
+			var log []byte
 			for _, life := range m.lives {
-				log += life.Stderr()
+				log = append(log, life.Stderr()...)
 			}
 			c.t.Logf("%s's log ends:\n%s", m.name, log[max(len(log)-logTail, 0):])
 		}
