@@ -27,41 +27,53 @@ func (e *exam) worked(stage journal.Stage, run journal.Run) time.Duration {
 
 // norm is what a stage's successful attempts are like.
 type norm struct {
+	known bool
 	took  time.Duration
 	bytes int64
 }
 
-func (e *exam) normOf(stage journal.Stage) (norm, bool) {
+// hadHeadStart tells the reducers that could copy while maps ran. They are compared only with each other.
+func (e *exam) hadHeadStart(stage journal.Stage, run journal.Run) bool {
+	return run.Start().Before(stage.Ready(e.now))
+}
+
+func (e *exam) normOf(stage journal.Stage, headStart bool) norm {
 	var times []time.Duration
 	var sizes []int64
 	for _, run := range stage.Runs {
-		if run.State() == mrpb.AttemptReport_SUCCEEDED {
+		if run.State() == mrpb.AttemptReport_SUCCEEDED && e.hadHeadStart(stage, run) == headStart {
 			times, sizes = append(times, e.worked(stage, run)), append(sizes, run.InputBytes())
 		}
 	}
 	if len(times) == 0 {
-		return norm{}, false
+		return norm{}
 	}
-	return norm{median(times), median(sizes)}, true
+	return norm{true, median(times), median(sizes)}
 }
 
 // lags allows an attempt more time for more input.
 func (n norm) lags(took time.Duration, run journal.Run) bool {
-	if took < n.took+minDelay {
+	if !n.known || took < n.took+minDelay {
 		return false
 	}
 	return took.Seconds() >= slowRatio*n.took.Seconds()*max(float64(run.InputBytes())/float64(max(n.bytes, 1)), 1)
 }
 
 func (e *exam) stragglers(stage journal.Stage) {
-	normal, known := e.normOf(stage)
+	early, late := e.normOf(stage, true), e.normOf(stage, false)
+	normFor := func(run journal.Run) norm {
+		if e.hadHeadStart(stage, run) {
+			return early
+		}
+		return late
+	}
 	var slow []journal.Run
 	for _, run := range stage.Runs {
 		spare, doubled := run.Spare()
 		switch state := run.State(); {
 		case e.explained[run.Id] || run.Speculative:
 		case doubled && (state == mrpb.AttemptReport_RUNNING || state == mrpb.AttemptReport_KILLED && spare.Stands()),
-			known && (state == mrpb.AttemptReport_RUNNING || state == mrpb.AttemptReport_SUCCEEDED) && normal.lags(e.worked(stage, run), run):
+			(state == mrpb.AttemptReport_RUNNING || state == mrpb.AttemptReport_SUCCEEDED) && normFor(run).lags(e.worked(stage, run), run):
 			slow = append(slow, run)
 		}
 	}
@@ -75,7 +87,7 @@ func (e *exam) stragglers(stage journal.Stage) {
 		}
 	}
 	finding := e.straggler(stage, worst)
-	if known {
+	if normal := normFor(worst); normal.known {
 		finding.Evidence = append(finding.Evidence, fmt.Sprintf("The median %s took %s for %s.",
 			nouns[stage.Type], console.Duration(normal.took), console.Bytes(normal.bytes)))
 	}

@@ -64,6 +64,8 @@ func TestOnlyWhatMattersIsAFinding(t *testing.T) {
 		"a map that is slow by its size":     {newStory(0, 9, 9, 20).maps(10, 10, 40), nil},
 		"a file that cannot be split":        {newStory(0, megabyte, megabyte, 50*megabyte).maps(1, 1, 50), []api.FindingKind{api.SkewFinding}},
 		"a reducer that waited for the maps": {newStory(2, 9).maps(100).reducer(0, 1, 101, 9).reducer(1, 101, 102, 9), nil},
+		"a later reducer with all to copy":   {newStory(3, 9).maps(100).reducer(0, 1, 101, 9).reducer(1, 1, 101, 9).reducer(2, 101, 130, 9), nil},
+		"a reducer that lags its wave":       {newStory(2, 9).maps(100).reducer(0, 1, 101, 9).reducer(1, 1, 130, 9), []api.FindingKind{api.StragglerFinding}},
 		"tiny reducers that are uneven":      {newStory(2, 9).maps(1).reducer(0, 1, 2, 0).reducer(1, 1, 2, 999), nil},
 		"skew, which explains the slowness":  {newStory(2, 9).maps(1).reducer(0, 1, 2, megabyte).reducer(1, 1, 99, 2*3*megabyte), []api.FindingKind{api.SkewFinding}},
 		"one reducer for a great deal":       {newStory(1, 9).maps(1).reducer(0, 1, 99, 4096*megabyte), []api.FindingKind{api.SkewFinding}},
@@ -88,6 +90,7 @@ func TestTimeLeftFollowsThePace(t *testing.T) {
 func TestALargeJobHasASmallOverviewThatHidesNoFailure(t *testing.T) {
 	const maps, nodes = 20_000, 50
 	s := newStory(1000, make([]int64, maps)...).run(mrpb.TaskType_MAP, 7, nodes-1, 5, 6, mrpb.AttemptReport_FAILED, 0)
+	s.run(mrpb.TaskType_MAP, 7, nodes-1, 9, 10, mrpb.AttemptReport_FAILED, 0)
 	for task := range maps {
 		s.run(mrpb.TaskType_MAP, task, task%nodes, task/200, task/200+1, mrpb.AttemptReport_SUCCEEDED, 0)
 	}
@@ -98,12 +101,12 @@ func TestALargeJobHasASmallOverviewThatHidesNoFailure(t *testing.T) {
 			if bars++; bar.Kind == MapBar {
 				attempts += bar.Attempts
 			} else if bar.Kind == FailedBar {
-				failed++
+				failed += int((bar.To - bar.From).Seconds())
 			}
 		}
 	}
-	if hidden := overview.Timeline.Hidden; bars > maxBars || failed != 1 || attempts != maps/nodes*maxNodes || hidden == 0 {
-		t.Errorf("%d bars stand for %d maps and %d failures, with %d nodes hidden", bars, attempts, failed, hidden)
+	if hidden := overview.Timeline.Hidden; bars > maxBars || failed != 2 || attempts != maps/nodes*maxNodes || hidden == 0 {
+		t.Errorf("%d bars stand for %d maps and %d s of failures, with %d nodes hidden", bars, attempts, failed, hidden)
 	}
 	if last := overview.Reducers[len(overview.Reducers)-1]; len(overview.Reducers) != maxReducerBars || last.Last != 999 || last.Bytes != 42 {
 		t.Errorf("the last of %d reducers' bars is %+v", len(overview.Reducers), last)

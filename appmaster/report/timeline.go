@@ -146,7 +146,9 @@ func (n *TimelineNode) share(period time.Duration) {
 			continue
 		}
 		shared := &joined[*at-1]
-		shared.To, shared.Attempts, shared.Running = max(shared.To, bar.To), shared.Attempts+1, shared.Running || bar.Running
+		// The time between two brief failures must not look like one long one.
+		shared.To += min(max(bar.To-shared.To, 0), bar.To-bar.From)
+		shared.Attempts, shared.Running = shared.Attempts+1, shared.Running || bar.Running
 	}
 	n.Bars = joined
 }

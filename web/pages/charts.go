@@ -28,7 +28,7 @@ func percentOf[T ~int | ~int64](part, all T) string {
 func ticks(length time.Duration) (marks []tick) {
 	step := 24 * time.Hour * (length/(6*24*time.Hour) + 1)
 	for _, round := range []time.Duration{
-		12 * time.Hour, 6 * time.Hour, 2 * time.Hour, time.Hour, 30 * time.Minute, 10 * time.Minute, 5 * time.Minute, 2 * time.Minute, time.Minute,
+		12 * time.Hour, 6 * time.Hour, 2 * time.Hour, time.Hour, 30 * time.Minute, 15 * time.Minute, 10 * time.Minute, 5 * time.Minute, 2 * time.Minute, time.Minute,
 		30 * time.Second, 10 * time.Second, 5 * time.Second, 2 * time.Second, time.Second,
 		500 * time.Millisecond, 200 * time.Millisecond, 100 * time.Millisecond, 50 * time.Millisecond, 20 * time.Millisecond, 10 * time.Millisecond,
 	} {
