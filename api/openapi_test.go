@@ -99,7 +99,7 @@ func TestOpenAPIMatchesTheTypes(t *testing.T) {
 		t.Fatal(err)
 	}
 	all, reached := document.Components.Schemas, map[string]bool{}
-	for _, value := range []any{Submission{}, JobPage{}, ApplicationSubmission{}, ApplicationPage{}, TaskPage{}, Output{}, FileList{}, LogList{}, Cluster{}, NodeList{}, QueueList{}, QueueTree{}, QueueChange{}, PriorityChange{}, MemberList{}, TokenRequest{}, TokenList{}, Secret{}, Error{}} {
+	for _, value := range []any{Submission{}, JobPage{}, ApplicationSubmission{}, ApplicationPage{}, Diagnosis{}, TaskPage{}, Output{}, FileList{}, LogList{}, Cluster{}, NodeList{}, QueueList{}, QueueTree{}, QueueChange{}, PriorityChange{}, MemberList{}, TokenRequest{}, TokenList{}, Secret{}, Error{}} {
 		goType := reflect.TypeOf(value)
 		if diff := cmp.Diff(describeType(goType), all.describe(t, &schema{Ref: goType.Name()}, reached)); diff != "" {
 			t.Errorf("%s (-Go +OpenAPI):\n%s", goType.Name(), diff)
