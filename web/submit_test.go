@@ -113,7 +113,7 @@ func TestWhatASubmissionComesTo(t *testing.T) {
 		Conf:        map[string]string{"mapreduce.job.reduce": "2"},
 		Archives:    []string{c.write("lib.zip", "not unpacked") + "#lib"},
 	}))
-	if job.State != api.Pending || job.Waiting == "" || job.User != "admin" || !job.Uber || job.Output != c.store.DataDir()+"/out" {
+	if job.State != api.Pending || job.Waiting == "" || job.User != "admin" || job.Uber || job.Output != c.store.DataDir()+"/out" {
 		t.Errorf("with no nodes the job is %+v", job)
 	}
 	if len(job.Warnings) != 1 || !strings.Contains(job.Warnings[0], "did you mean mapreduce.job.reduces") {
