@@ -110,7 +110,7 @@ func (c *account) atLimit(size Resources) string {
 }
 
 func (a *application) standing() string {
-	standing := fmt.Sprintf("this application holds %.0f%% of the cluster", 100*a.share)
+	standing := fmt.Sprintf("this application holds %.0f%% of the cluster", 100*min(a.share, 1)) // some may be on nodes out of service
 	var ahead int
 	for _, other := range a.queue.line {
 		if other.before(&a.claim) {
