@@ -33,6 +33,8 @@ linters:
             - { pkg: github.com/weftmr/weft/api/mrpb, desc: the platform knows nothing of MapReduce }
         pure:
           files: ["**/rm/scheduler/**", "**/appmaster/engine/**", "!$test"]
+          list-mode: lax
+          allow: [net/url]
           deny:
             - { pkg: net, desc: events go in and actions come out }
             - { pkg: os, desc: events go in and actions come out }

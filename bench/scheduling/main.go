@@ -47,7 +47,7 @@ func main() {
 	}
 	const row = "%-10s %6v %14v %14v %12v\n"
 	fmt.Printf(row, "", "nodes", "allocations/s", "CPU µs each", "peak memory")
-	for _, name := range strings.Split(*only, ",") {
+	for name := range strings.SplitSeq(*only, ",") {
 		i := slices.IndexFunc(contenders, func(c contender) bool { return c.name == name })
 		if i < 0 {
 			log.Fatalf("there is no contender %q", name)

@@ -32,7 +32,7 @@ func (s *Scheduler) refusal(a *application) *refusal {
 		if c.limited() && (a.behind(c.closedBy) || !size.Fits(c.limit.Minus(c.masters))) {
 			return &refusal{account: c}
 		}
-		if a.coordinates() && c.coordinators != (Resources{}) && !underHalf(c.coordinators, c.limit, size) && !(entitled && c != a.accounts[0]) {
+		if a.coordinates() && c.coordinators != (Resources{}) && !underHalf(c.coordinators, c.limit, size) && (!entitled || c == a.accounts[0]) {
 			return &refusal{account: c, overHalf: true}
 		}
 	}

@@ -102,12 +102,13 @@ func (w *world) submit(sequence int) {
 	if w.sometimes() {
 		j.ask.Preferences = []*platformpb.Preference{{Host: fmt.Sprint("n", w.IntN(5)), Containers: j.left}}
 	}
-	switch {
-	case w.sometimes():
+	switch kind := w.IntN(6); {
+	case w.plain:
+	case kind == 0:
 		spec.MasterResources, spec.LargestContainer, j.ask, j.left = j.ask.Resources, nil, nil, 1
-	case w.sometimes():
+	case kind == 1:
 		spec.LargestContainer = nil // it will ask for more than it declared
-	case w.sometimes():
+	case kind == 2:
 		j.ask.Resources.Named = map[string]int64{"gpu": 1 + w.Int64N(2)}
 	}
 	id := api.AppID{Cluster: 1, Sequence: sequence}
