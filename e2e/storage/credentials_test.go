@@ -61,7 +61,7 @@ func TestJobsUseTheirOwnKeysAndNoneIsShown(t *testing.T) {
 	}
 	for _, path := range paths {
 		var status int
-		if status, shown[path] = cluster.HTTP(http.DefaultClient, http.MethodGet, cluster.URLs[0]+path, cluster.Token, ""); status != http.StatusOK && strings.HasPrefix(path, "/api/") {
+		if status, shown[path] = cluster.HTTP(http.DefaultClient, http.MethodGet, cluster.URLs[0]+path, cluster.Token, ""); status != http.StatusOK {
 			t.Errorf("%s answered %d", path, status)
 		}
 	}

@@ -124,7 +124,7 @@ func (r *hdfsReader) ReadAt(p []byte, offset int64) (n int, err error) {
 		// Without a deadline, a silent data node would not be given up for another.
 		_ = r.file.SetDeadline(time.Now().Add(hdfsReplyTimeout))
 		n, err = r.file.ReadAt(p, offset)
-		if r.next = offset + int64(n); err == nil || err == io.EOF && r.next >= size {
+		if r.next = offset + int64(n); err == nil || errors.Is(err, io.EOF) && r.next >= size {
 			return n, err
 		}
 	}
@@ -135,7 +135,7 @@ func (r *hdfsReader) ReadAt(p []byte, offset int64) (n int, err error) {
 }
 
 func ignoreEOF(err error) error {
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		return nil
 	}
 	return err

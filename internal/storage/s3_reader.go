@@ -14,8 +14,9 @@ import (
 const (
 	smallestChunk = 256 << 10
 	// chunksAhead are fetched at once, since one connection to S3 is slow.
-	chunksAhead  = 8
-	largestChunk = 4 << 20
+	chunksAhead = 6
+	// largestChunk is a part, of which SeaweedFS reads all to serve any range.
+	largestChunk = firstPartBytes
 	chunkTries   = 4
 	chunkTimeout = 2 * time.Minute
 )
@@ -116,7 +117,8 @@ func (r *s3Reader) fetchFrom(offset, wanted int64) {
 		next = r.chunks[len(r.chunks)-1].end
 	}
 	for next < limit && len(r.chunks) < chunksAhead {
-		end := min(next+size, max(r.aheadEnd, limit, next+smallestChunk), r.file.Size)
+		partEnd := next - next%largestChunk + largestChunk
+		end := min(next+size, partEnd, max(r.aheadEnd, limit, next+smallestChunk), r.file.Size)
 		r.chunks, next = append(r.chunks, r.start(next, end)), end
 	}
 }

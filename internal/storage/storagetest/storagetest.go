@@ -266,7 +266,7 @@ func (s *suite) reading() {
 				got := make([]byte, 1+random.IntN(1<<(4+random.IntN(19))))
 				want := content[min(offset, large):min(offset+len(got), large)]
 				n, err := reader.ReadAt(got, int64(offset))
-				if !bytes.Equal(got[:n], want) || (n < len(got)) != (err == io.EOF) {
+				if !bytes.Equal(got[:n], want) || (n < len(got)) != errors.Is(err, io.EOF) {
 					return errors.Join(fmt.Errorf("reading %d bytes at %d gave %d", len(got), offset, n), err)
 				}
 				offset += n
