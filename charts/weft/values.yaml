@@ -85,7 +85,7 @@ nodeManager:
 store:
   # bundled, s3, hdfs or volume. Only the section of that name is read.
   type: bundled
-  # One SeaweedFS pod. Jobs wait while it is down, and its volume is the only copy.
+  # One SeaweedFS pod. Jobs ride out its restart, and its volume is the only copy.
   bundled:
     image:
       repository: chrislusf/seaweedfs

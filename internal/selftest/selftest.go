@@ -37,7 +37,7 @@ func Run(ctx context.Context, cluster *client.Client, queue string, timeout time
 		Builtin: "wordcount", Name: "cluster check", Queue: queue, Timeout: timeout,
 		Inputs: []string{dir + "/words"}, Output: dir + "/counts", Reducers: new(reducers),
 		Conf: map[string]string{
-			settings.Uber.Key:          "false",
+			settings.Uber.Key:         "false",
 			settings.SplitMaxSize.Key: strconv.Itoa(len(text)/maps + 1),
 		},
 	})

@@ -18,6 +18,9 @@ spec:
     - port: https
       scheme: https
       interval: {{ quote .serviceMonitor.interval }}
+      # The alert rules know the daemons by these job names, whatever the release is called.
+      relabelings:
+        - {sourceLabels: [__meta_kubernetes_service_label_app_kubernetes_io_component], targetLabel: job, replacement: weft-$1}
       authorization:
         credentials: {name: {{ quote $secret }}, key: token}
       tlsConfig:
