@@ -19,6 +19,8 @@ var (
 		"Streaming: run commands with `sh -c`. If false, they are split into words as Hadoop does.")
 	StreamMayStopReading = define("weft.streaming.may-stop-reading", "false", boolean,
 		"Streaming: let a command such as `head` exit with any amount of its input unread.")
+	StreamMayStopAfter = define("stream.minRecWrittenToEnableSkip_", "9223372036854775807", whole(0, math.MaxInt),
+		"Streaming: let a mapper do that once it has written this many records.")
 	StreamExitMatters = define("stream.non.zero.exit.is.failure", "true", boolean,
 		"Streaming: fail the attempt if its command exits with another status than 0.")
 	StreamReporterPrefix = define("stream.stderr.reporter.prefix", "reporter:", someText,

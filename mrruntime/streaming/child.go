@@ -15,9 +15,10 @@ import (
 const (
 	// batchBytes is how much is written or read with one system call.
 	batchBytes = 128 << 10
-	// unreadAllowance is what Hadoop's buffer and a pipe hold. A command that
-	// leaves no more than this unread passes there, and so must here.
-	unreadAllowance = (128 + 64) << 10
+	// ignorableBytes is the size of Hadoop's buffer. An input that fits is written
+	// only by the last flush, whose errors Hadoop ignores, so a command need not
+	// read it. Leaving any of a larger input unread passes there only by luck.
+	ignorableBytes = 128 << 10
 	// watchInterval is how often a silent command is checked for having read more.
 	watchInterval = 100 * time.Millisecond
 	// stragglerLimit is how long a command's output may stay open and silent after its exit.
@@ -44,11 +45,11 @@ type child struct {
 	aliveAt time.Time
 	// stalled is set once that is longer ago than the task's timeout.
 	stalled bool
-	// written counts the input that went into the pipe, which held backlog when last looked at.
-	written int64
-	backlog int
-	// unread counts the input that came too late for the command.
-	unread int
+	// Of the offered input, written went into the pipe, which held backlog when last looked at.
+	offered, written int64
+	backlog          int
+	// emitted counts the command's records.
+	emitted int
 	// fault is a failure that another attempt would repeat. It reads on from "the mapper".
 	fault      error
 	stopKiller func() bool
@@ -59,6 +60,7 @@ func newChild(ctx *mr.Context, cmd *command, p *process, emit emitter) *child {
 	limit := ctx.MaxRecordBytes()
 	c.records = lineReader{limit: limit, each: func(line []byte) {
 		if len(line) <= limit {
+			c.emitted++
 			emit(cmd.lines.split(line))
 		} else {
 			c.fault = fmt.Errorf("wrote a line of more than %d bytes; %s sets that limit, up to an eighth of the task's memory",
@@ -78,8 +80,10 @@ func (c *child) endLine() bool {
 	return c.wantsInput()
 }
 
-// wantsInput stays true after an early exit until it is plain that too much was left.
-func (c *child) wantsInput() bool { return c.unread <= unreadAllowance }
+// wantsInput stays true after an early exit until the input is too large to be ignored.
+func (c *child) wantsInput() bool { return c.written == c.offered || c.offered <= ignorableBytes }
+
+func (c *child) bytesRead() int64 { return c.written - int64(c.backlog) }
 
 func (c *child) flush() {
 	rest := c.batch
@@ -87,7 +91,7 @@ func (c *child) flush() {
 	for len(rest) > 0 && !c.ended() {
 		rest = c.exchange(rest)
 	}
-	c.batch, c.unread = c.batch[:0], c.unread+len(rest)
+	c.batch, c.offered = c.batch[:0], c.offered+int64(len(c.batch))
 }
 
 // finish ends the input, and takes the output to its end.
@@ -100,7 +104,6 @@ func (c *child) finish() {
 	}
 	c.process.kill()
 	c.backlog = c.process.stdinCopy.waiting()
-	c.unread += c.backlog
 	// A process that left the group may write on, so only what is there now is read.
 	for left := c.process.stderr.waiting(); left > 0 && !c.process.stderr.closed(); {
 		left -= max(c.read(&c.process.stderr, &c.messages), 1)
@@ -118,7 +121,7 @@ func (c *child) ended() bool {
 // verdict is nil if the command has done all its work.
 func (c *child) verdict() error {
 	failure := func(format string, args ...any) error {
-		return c.command.failure(c.ctx, fmt.Sprintf(format, args...), c.written-int64(c.backlog), c.stderr.lastLines())
+		return c.command.failure(c.ctx, fmt.Sprintf(format, args...), c.bytesRead(), c.stderr.lastLines())
 	}
 	switch {
 	case c.ctx.Err() != nil:
@@ -129,7 +132,7 @@ func (c *child) verdict() error {
 		return failure("neither read nor wrote anything for %v (%s), and was killed", c.command.timeout, settings.TaskTimeoutMS.Key)
 	case c.failed():
 		return failure("failed with %v", c.process.state())
-	case c.unread > unreadAllowance && !c.command.mayStopReading:
+	case c.bytesRead() < c.offered && c.offered > ignorableBytes && c.emitted < c.command.mayStopAfter:
 		return failure("ended with %v before it had read all its input; if it is meant to, add -D %s=true",
 			c.process.state(), settings.StreamMayStopReading.Key)
 	}

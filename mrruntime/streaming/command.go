@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,30 +16,32 @@ import (
 	"github.com/weftmr/weft/mrruntime/settings"
 )
 
-const (
-	shell = "/bin/sh"
-	// skipWriteErrorsKey is Hadoop's way to let a mapper stop reading.
-	skipWriteErrorsKey = "stream.minRecWrittenToEnableSkip_"
-)
+const shell = "/bin/sh"
 
 // command is a mapper, combiner or reducer that can be run any number of times.
 type command struct {
 	role, text string
 	// words is nil if a shell is to read text.
-	words                       []string
-	lines                       lineFormat
-	exitMatters, mayStopReading bool
+	words       []string
+	lines       lineFormat
+	exitMatters bool
+	// mayStopAfter is how many records the command must write if it leaves input unread.
+	mayStopAfter int
 	// timeout is 0 if the command may be silent for any time.
 	timeout time.Duration
 }
 
 func newCommand(role, text string, lines settings.Lines, conf settings.Conf) (*command, error) {
-	_, skipsWriteErrors := conf[skipWriteErrorsKey]
 	c := &command{
 		role: role, text: text, lines: newLineFormat(lines, conf),
-		timeout:        time.Duration(settings.TaskTimeoutMS.Get(conf)) * time.Millisecond,
-		exitMatters:    settings.StreamExitMatters.Get(conf),
-		mayStopReading: settings.StreamMayStopReading.Get(conf) || skipsWriteErrors && role == "mapper",
+		timeout:      time.Duration(settings.TaskTimeoutMS.Get(conf)) * time.Millisecond,
+		exitMatters:  settings.StreamExitMatters.Get(conf),
+		mayStopAfter: math.MaxInt,
+	}
+	if settings.StreamMayStopReading.Get(conf) {
+		c.mayStopAfter = 0
+	} else if role == "mapper" {
+		c.mayStopAfter = settings.StreamMayStopAfter.Get(conf)
 	}
 	if javaClass.MatchString(text) {
 		return nil, fmt.Errorf("the %s %s is a Java class, which Weft cannot run; give a command in its place", role, text)

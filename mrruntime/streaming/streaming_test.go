@@ -127,6 +127,32 @@ func TestFailures(t *testing.T) {
 	}
 }
 
+// Hadoop always lets a command ignore an input that fits in its buffer, and otherwise may not.
+func TestUnreadInput(t *testing.T) {
+	lines := func(bytes int) option { return mrtest.Text(strings.Repeat("a\n", bytes/2)) }
+	stopAfter := func(records string) option { return mrtest.Set(settings.StreamMayStopAfter.Key, records) }
+	for name, test := range map[string]struct {
+		options []option
+		passes  bool
+	}{
+		"a full buffer":          {[]option{lines(128 << 10), mapper("head -n 1")}, true},
+		"a line more":            {[]option{lines(128<<10 + 2), mapper("head -n 1")}, false},
+		"the last third":         {[]option{lines(400 << 10), mapper("head -c 280000 | tail -n 1")}, false},
+		"enough records":         {[]option{lines(400 << 10), mapper("head -n 1"), stopAfter("1")}, true},
+		"too few records":        {[]option{lines(400 << 10), mapper("head -n 1"), stopAfter("2")}, false},
+		"enough, from a reducer": {[]option{lines(400 << 10), mapper("cat"), reducer("head -n 1"), stopAfter("1")}, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			if test.passes {
+				mrtest.Run(t, Job, test.options...).Want("a\t\n")
+			} else {
+				wantError(t, test.options, "before it had read all its input")
+			}
+		})
+	}
+}
+
 // Reading is a sign of life, even for a command that writes nothing and never empties its pipe in time.
 func TestSlowCommandOutlastsTheTimeout(t *testing.T) {
 	t.Parallel()
