@@ -126,6 +126,10 @@ func (c *Command) fs(ctx context.Context, args []string) int {
 }
 
 func (s *shell) run(command shellCommand, conf settings.Conf, operands []string) (outcomes []error) {
+	// As a relative path, an unset variable would name the user's whole directory.
+	if slices.Contains(operands, "") {
+		return []error{errors.New("a path cannot be an empty string")}
+	}
 	var pathsErr, filesErr error
 	s.paths, pathsErr = newNamespace(conf)
 	s.files, filesErr = s.Files()
