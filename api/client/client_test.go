@@ -254,10 +254,12 @@ func TestRelativePaths(t *testing.T) {
 func TestBadRequestsAreRefusedUnsent(t *testing.T) {
 	m := newMember(t, job(api.Pending, "1"))
 	for want, request := range map[string]Request{
-		"not UTF-8":          {Inputs: []string{"caf\xe9"}},
-		"control character":  {Key: "a\nb"},
-		"no such file":       {Binary: filepath.Join(t.TempDir(), "missing")},
-		"not a regular file": {Files: []string{t.TempDir()}},
+		"not UTF-8":         {Inputs: []string{"caf\xe9"}},
+		"control character": {Key: "a\nb"},
+		"no such file":      {Binary: filepath.Join(t.TempDir(), "missing")},
+		"/dev/stdin is open only in this process": {Inputs: []string{"/dev/stdin"}},
+		"/dev/fd/63 is open only in this process": {NamedInputs: []api.Input{{Name: "a", Path: "/dev/fd/63"}}},
+		"not a regular file":                      {Files: []string{t.TempDir()}},
 	} {
 		if _, err := connect(t, m).Submit(t.Context(), request); !errors.Is(err, ErrRefused) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

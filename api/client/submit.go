@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -113,6 +114,9 @@ func (r *Request) Submission() (*api.Submission, error) {
 		input.Path = absoluteInput(dir, input.Path)
 		s.NamedInputs, texts = append(s.NamedInputs, input), append(texts, input.Path)
 	}
+	if i := slices.IndexFunc(texts, ownDescriptor.MatchString); i >= 0 {
+		return nil, fmt.Errorf("%s is open only in this process, and tasks run in others: name a file or directory", texts[i])
+	}
 	if err := checkText(texts, r.Secrets, r.Conf, r.Env); err != nil {
 		return nil, err
 	}
@@ -121,6 +125,9 @@ func (r *Request) Submission() (*api.Submission, error) {
 	}
 	return s, nil
 }
+
+// ownDescriptor matches the paths that mean another file in each process.
+var ownDescriptor = regexp.MustCompile(`^/(dev/std(in|out|err)|(dev|proc/self)/fd/\d+)$`)
 
 // checkText refuses the bytes that JSON would silently replace.
 func checkText(texts []string, secrets map[string]string, public ...map[string]string) error {

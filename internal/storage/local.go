@@ -98,10 +98,11 @@ func (r localReader) Stat() (File, error) {
 
 func describe(path string, info fs.FileInfo) File {
 	return File{
-		Path:     path,
-		Size:     info.Size(),
-		Version:  fmt.Sprintf("%x-%x", info.ModTime().UnixNano(), info.Size()),
-		Modified: info.ModTime(),
-		IsDir:    info.IsDir(),
+		Path:      path,
+		Size:      info.Size(),
+		Version:   fmt.Sprintf("%x-%x", info.ModTime().UnixNano(), info.Size()),
+		Modified:  info.ModTime(),
+		IsDir:     info.IsDir(),
+		IsSpecial: info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket|fs.ModeDevice) != 0,
 	}
 }

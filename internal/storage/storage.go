@@ -60,6 +60,8 @@ type File struct {
 	IsDir    bool
 	// IsLink marks a symbolic link in a listing. The rest describes its target.
 	IsLink bool
+	// IsSpecial marks a pipe, socket or device, which Open refuses.
+	IsSpecial bool
 }
 
 // Reader reads one file from any position, from several goroutines at once.

@@ -81,6 +81,9 @@ func (l *lister) add(file storage.File) error {
 		return nil
 	}
 	l.added[file.Path] = true
+	if file.IsSpecial {
+		return fmt.Errorf("%s is not a regular file, so tasks cannot read it; save its content to one", file.Path)
+	}
 	if !file.IsDir {
 		if len(l.files) == l.limit {
 			return fmt.Errorf("more than the limit of %d files (%s)", l.limit, settings.MaxInputFiles.Key)

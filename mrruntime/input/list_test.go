@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/weftmr/weft/mrruntime/input"
@@ -42,6 +43,18 @@ func list(t *testing.T, root string, conf settings.Conf, names ...string) (strin
 		found = append(found, strings.TrimPrefix(file.Path, root+"/"))
 	}
 	return strings.Join(found, " "), err
+}
+
+func TestListRefusesAPipe(t *testing.T) {
+	root := tree(t, "in/a")
+	if err := syscall.Mkfifo(root+"/in/pipe", 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, path := range []string{"in/pipe", "in", "in/*"} {
+		if _, err := list(t, root, nil, path); err == nil || !strings.Contains(err.Error(), "in/pipe is not a regular file") {
+			t.Errorf("%q gave %v", path, err)
+		}
+	}
 }
 
 func TestList(t *testing.T) {
