@@ -4,6 +4,8 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -112,6 +114,14 @@ func TestASecondInterruptLeavesTheOutcomeUnknown(t *testing.T) {
 		return strings.Contains(run.Stderr(), "may still be running")
 	})
 	run.Want(3, "weft job status "+id)
+}
+
+func TestRunIsRefusedIfNoClusterAnswers(t *testing.T) {
+	t.Parallel()
+	stranger := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer stranger.Close()
+	box := harness.New(t).With("WEFT_CLUSTER="+stranger.URL, "WEFT_TOKEN=t")
+	box.Run("run", "sort", "-i", "in", "-o", "out").Want(2, "no job was submitted")
 }
 
 func TestADrainedNodeExits(t *testing.T) {

@@ -171,6 +171,9 @@ func (r *run) onNamedCluster() error {
 	if r.interrupted.Err() != nil {
 		return context.Cause(r.interrupted)
 	}
+	if errors.Is(err, client.ErrOutcomeUnknown) {
+		return errors.New("no job was submitted: " + err.Error()) // so the outcome is known
+	}
 	if err != nil {
 		return err
 	}
