@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
 
@@ -67,14 +69,19 @@ func shell(t *testing.T, box *harness.Sandbox, script string) *harness.Command {
 func TestANewJobRunsAsItStands(t *testing.T) {
 	t.Parallel()
 	box := harness.New(t)
+	// Built with -trimpath, weft does not know where its source is.
+	newJob := []string{"new"}
+	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-trimpath", Value: "true"}) {
+		newJob = []string{"new", "--sdk", harness.Checkout(t)}
+	}
 	// The name is also that of a built-in, and of a standard package.
-	box.Run("new", "sort").Want(0, harness.Checkout(t))
+	box.Run(append(newJob, "sort")...).Want(0, harness.Checkout(t))
 	shell(t, box, "cd sort; go test -vet=off; weft run . -i main.go -o out").WantStdout("PASS")
 	if counts := box.Read("sort/out/part-r-00000"); !strings.Contains(counts, "\nfunc\t3\n") {
 		t.Errorf("the job counted:\n%s", counts)
 	}
-	box.Run("new", "sort").Want(2, "already holds files")
-	box.Run("new", "my job").Want(2, "cannot name a job")
+	box.Run(append(newJob, "sort")...).Want(2, "already holds files")
+	box.Run(append(newJob, "my job")...).Want(2, "cannot name a job")
 	box.Run("new", "other", "--sdk", "sort").Want(2, "not the top of Weft's source")
 	box.WantAbsent("other")
 }
