@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"syscall"
 	"text/tabwriter"
@@ -101,6 +102,9 @@ func median(sorted []measurement) measurement { return sorted[(len(sorted)-1)/2]
 
 // timeCommand measures a command with all the processes that it waits for.
 func timeCommand(command *exec.Cmd) (measurement, error) {
+	// On Linux a child starts out with its parent's peak, so this resets ours.
+	debug.FreeOSMemory()
+	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)
 	start := time.Now()
 	if output, err := command.CombinedOutput(); err != nil {
 		return measurement{}, fmt.Errorf("%w\n%s", err, output)
