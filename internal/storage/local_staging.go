@@ -14,8 +14,13 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-// Enough to keep the disk busy, so that the final sync is short.
-const writebackBytes = 8 << 20
+const (
+	// writebackBytes is enough to keep the disk busy, so that the final sync is short.
+	writebackBytes = 4 << 20
+	// cachedBytes is the most of a file that stays in the page cache. A large one
+	// so reuses its own pages, and does not push out what tasks have yet to read.
+	cachedBytes = 4 * writebackBytes
+)
 
 // Stage implements FS.
 func (Local) Stage(_ context.Context, staging Staging, name string) (Writer, error) {
@@ -39,7 +44,7 @@ func flatName(name string) string { return fmt.Sprintf("%x", xxh3.HashString128(
 func makeDirs(dir string) error {
 	var err error
 	for range 10 {
-		if err = os.MkdirAll(dir, 0o777); !errors.Is(err, fs.ErrNotExist) {
+		if err = os.MkdirAll(dir, 0o777); !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrExist) {
 			break
 		}
 	}
@@ -59,6 +64,9 @@ func (w *localWriter) Write(p []byte) (int, error) {
 	w.written += int64(n)
 	if w.written-w.flushed >= writebackBytes {
 		startWriteback(w.file, w.flushed, w.written-w.flushed)
+		if old := w.written - cachedBytes; old > 0 {
+			forget(w.file, 0, old)
+		}
 		w.flushed = w.written
 	}
 	return n, err
