@@ -70,13 +70,14 @@ func (b *bench) duckDB(q query) runner {
 		if err != nil {
 			return measurement{}, err
 		}
-		script := fmt.Sprintf("SET preserve_insertion_order=%t;", q.ordered)
+		var script strings.Builder
+		fmt.Fprintf(&script, "SET preserve_insertion_order=%t;", q.ordered)
 		for i, t := range q.tables {
-			script += fmt.Sprintf(`CREATE VIEW %s AS FROM read_csv(%s, columns={%s}, delim=E'\t', quote='', escape='', header=false, auto_detect=false);`,
+			fmt.Fprintf(&script, `CREATE VIEW %s AS FROM read_csv(%s, columns={%s}, delim=E'\t', quote='', escape='', header=false, auto_detect=false);`,
 				t.name, sqlText(paths[i]), t.schema("'%s': '%s'"))
 		}
-		script += fmt.Sprintf(`COPY (%s) TO %s (delimiter E'\t', %s)`, q.sql, sqlText(output), plain)
-		return timeCommand(exec.Command(b.duckdb, "-c", script))
+		fmt.Fprintf(&script, `COPY (%s) TO %s (delimiter E'\t', %s)`, q.sql, sqlText(output), plain)
+		return timeCommand(exec.Command(b.duckdb, "-c", script.String()))
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/weftmr/weft/api/mrpb"
 	"github.com/weftmr/weft/mrruntime/counters"
 	"github.com/weftmr/weft/mrruntime/format"
+	"github.com/weftmr/weft/mrruntime/input"
 	"github.com/weftmr/weft/mrruntime/settings"
 )
 
@@ -38,6 +39,8 @@ type Attempt struct {
 	progress     progress
 	heap         heapPeaks
 
+	// open opens the file of a range to be mapped.
+	open func(format.Range) (*input.File, error)
 	// source is the range being mapped. It stays set after a failure, to locate it.
 	source     *format.Source
 	badRecords *Output[format.None, string]
@@ -51,6 +54,7 @@ type Attempt struct {
 func newAttempt(ctx context.Context, spec *mrpb.Attempt) *Attempt {
 	a := &Attempt{Spec: spec, Conf: spec.Conf}
 	a.Context, a.cancel = context.WithCancelCause(ctx)
+	a.open = func(r format.Range) (*input.File, error) { return input.Open(a, r) }
 	context.AfterFunc(a.Context, func() { a.due.Store(true) })
 	a.MaxRecordBytes = min(settings.MaxRecordBytes.Get(a.Conf), int(spec.MemoryMb<<20/8))
 	return a

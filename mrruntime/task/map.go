@@ -103,7 +103,7 @@ func (a *Attempt) mapRange(mapper Mapper, r *mrpb.Range, advance func(read int64
 	a.source = source
 	read := func() int64 { return source.Offset - r.Start }
 	if r.Path != "" {
-		file, openErr := input.Open(a, source.Range)
+		file, openErr := a.open(source.Range)
 		if openErr != nil {
 			return openErr
 		}

@@ -7,6 +7,8 @@ import (
 
 	"github.com/weftmr/weft/api/mrpb"
 	"github.com/weftmr/weft/mrruntime/counters"
+	"github.com/weftmr/weft/mrruntime/format"
+	"github.com/weftmr/weft/mrruntime/input"
 	"github.com/weftmr/weft/mrruntime/settings"
 )
 
@@ -48,18 +50,19 @@ func (a *Attempt) planCutPoints(step *Step, listings []listing) ([][]byte, error
 	s.mapper = step.Code.MapToKeys(a, s.keep)
 	records := a.Counters.Get(counters.MapInputRecords)
 	// A format may plan more windows than were asked for.
-	stride := (len(windows) + maxWindows - 1) / maxWindows
+	windows = spreadBackward(windows, maxWindows)
+	a.openAhead(windows)
 	// Records that start in a window can run through many more, as those after a
 	// SequenceFile's sync mark do. So a window without any adds to the one before it.
 	var length int64
-	for i := len(windows) - 1; i >= 0; i -= stride {
-		for _, r := range windows[i].Ranges {
+	for _, window := range windows {
+		for _, r := range window.Ranges {
 			length += r.Length
 		}
 		// A longer window, such as a file that could not be cut, gets more samples.
 		share := int(min(max(length/shareBytes, 1), int64(windowCount)))
 		before := records.Value()
-		if err := s.read(windows[i], length, share*samplesPerWindow, share*maxSampleBytes/windowCount); err != nil {
+		if err := s.read(window, length, share*samplesPerWindow, share*maxSampleBytes/windowCount); err != nil {
 			return nil, err
 		}
 		if a.flushTallies(); records.Value() > before {
@@ -72,6 +75,27 @@ func (a *Attempt) planCutPoints(step *Step, listings []listing) ([][]byte, error
 	}
 	slices.SortStableFunc(s.samples, func(x, y sample) int { return compare(x.key, y.key) })
 	return cutPoints(s.samples, reducers, sameGroup), nil
+}
+
+// spreadBackward picks at most limit windows, evenly and from the last to the first.
+func spreadBackward(windows []*mrpb.Split, limit int) (picked []*mrpb.Split) {
+	for i, stride := len(windows)-1, (len(windows)+limit-1)/limit; i >= 0; i -= stride {
+		picked = append(picked, windows[i])
+	}
+	return picked
+}
+
+// openAhead opens the first file of each window while earlier windows are mapped.
+func (a *Attempt) openAhead(windows []*mrpb.Split) {
+	var firsts []format.Range
+	for _, window := range windows {
+		if len(window.Ranges) > 0 && window.Ranges[0].Path != "" {
+			firsts = append(firsts, input.FromProto(window.Ranges[0]))
+		}
+	}
+	ahead := input.OpenAhead(a, firsts)
+	a.Defer(ahead.Close)
+	a.open = ahead.Open
 }
 
 type sampler struct {
