@@ -84,6 +84,9 @@ func parse[Row any](text []byte) (row Row, err error) {
 		return row, fmt.Errorf("the line is not one whole JSON value: %w", err)
 	case isMismatch && mismatch.JSONPointer != "":
 		field := strings.Join(slices.Collect(mismatch.JSONPointer.Tokens()), ".")
+		if mismatch.JSONKind == '0' && len(mismatch.JSONValue) > 0 {
+			return row, fmt.Errorf("%q is the JSON number %.100s, but the job reads it as %v", field, mismatch.JSONValue, mismatch.GoType)
+		}
 		return row, errors.Join(fmt.Errorf("%q is a JSON %s, but the job reads it as %v", field, kindName(mismatch.JSONKind), mismatch.GoType), mismatch.Err)
 	}
 	return row, err

@@ -54,6 +54,7 @@ func TestMessagesNameTheCause(t *testing.T) {
 		"{\n\"user\":\"a\"\n}":   "not one whole JSON value",
 		`{"user":"a"}{}`:         "not one whole JSON value",
 		`{"user":1}`:             `"user" is a JSON number, but the job reads it as string`,
+		`{"tags":[12.0]}`:        `"tags.0" is the JSON number 12.0, but the job reads it as int`,
 		"{\"user\":\"caf\xe9\"}": "not UTF-8",
 		"\xff\xfe{\x00}\x00":     "not UTF-8",
 		"null":                   "not an object",
