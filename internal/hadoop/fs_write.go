@@ -123,6 +123,10 @@ func (s *shell) move(operands []string) error {
 	var dirs []api.FileInfo
 	for _, source := range sources {
 		err := s.eachMatch(source, func(match api.FileInfo) error {
+			// Copying would follow the link, and removing would then empty its target.
+			if _, err := os.Readlink(strings.TrimRight(match.Path, "/")); err == nil && match.IsDir {
+				return fmt.Errorf("`%s': Is a link to a directory", match.Path)
+			}
 			if match.IsDir {
 				dirs = append(dirs, match)
 			}
