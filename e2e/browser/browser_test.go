@@ -19,9 +19,9 @@ func puppet(t *testing.T) string { return harness.Build(t, "e2e/testdata/puppet"
 func TestInChromium(t *testing.T) {
 	t.Parallel()
 	cluster := harness.New(t).Up("--rms", "3", "--nodes", "2", "--vcores", "2")
-	const announced = "/signin#token="
+	const announced = "/signin.html"
 	cluster.Up.Until("the link that signs in", func() bool { return strings.Contains(cluster.Up.Stderr(), announced) })
-	link := regexp.MustCompile(`\S+` + announced + `\S+`).FindString(cluster.Up.Stderr())
+	link := regexp.MustCompile(`\S+` + announced).FindString(cluster.Up.Stderr())
 
 	tests := filepath.Join(harness.Checkout(t), "e2e/browser/testdata/pages_test.py")
 	pytest := cluster.With("LINK="+link, "WEFT="+harness.Weft(t), "PUPPET="+puppet(t), "PYTHONDONTWRITEBYTECODE=1").

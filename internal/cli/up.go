@@ -47,6 +47,7 @@ with its addresses, its history and its unfinished jobs.`,
 			interrupt.SurviveClosedOutput()
 			ctx, stop := signal.NotifyContext(cmd.Context(), stops...)
 			defer stop()
+			config.Watched = c.console.Watched()
 			return onebox.Up(ctx, config)
 		},
 	}

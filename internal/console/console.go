@@ -53,6 +53,9 @@ func New() *Console {
 	}}
 }
 
+// Watched reports whether notes go to a terminal, rather than to a file or a pipe.
+func (c *Console) Watched() bool { return c.columns() > 0 }
+
 // Notef writes a line to stderr.
 func (c *Console) Notef(format string, args ...any) {
 	c.mu.Lock()

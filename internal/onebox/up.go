@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"html"
 	"io/fs"
 	"net/url"
 	"os"
@@ -27,6 +28,7 @@ import (
 const (
 	envFile    = "env"
 	layoutFile = "cluster.json"
+	signInFile = "signin.html"
 	tokenFile  = "token"
 	storeDir   = "store"
 
@@ -48,6 +50,8 @@ type UpConfig struct {
 	ManagerArgs []string
 	// Notef tells the user what is happening.
 	Notef func(format string, args ...any)
+	// Watched means that notes go to a terminal, and so may hold the token.
+	Watched bool
 }
 
 // Up runs a cluster until ctx ends, and leaves no process behind.
@@ -75,13 +79,16 @@ func Up(ctx context.Context, config UpConfig) (err error) {
 	if err := c.awaitReady(ctx); err != nil || ctx.Err() != nil {
 		return err
 	}
+	link, err := c.signInLink()
+	if err != nil {
+		return err
+	}
 	if err := c.writeEnv(); err != nil {
 		return err
 	}
 	c.Notef("The cluster is ready at %s, and Ctrl-C stops it. To use it, run in another shell:\n\n  . %s\n",
 		c.layout.urls(), shellWords(c.path(envFile)))
-	first, _, _ := strings.Cut(c.layout.urls(), ",")
-	c.Notef("This link signs a browser in as admin:\n\n  %s/signin#token=%s\n", first, url.QueryEscape(c.token))
+	c.Notef("This link signs a browser in as admin:\n\n  %s\n", link)
 	for {
 		select {
 		case p := <-c.ended:
@@ -172,7 +179,7 @@ func (c *cluster) start() error {
 
 // privateNames leaves out the rest of the directory, which may hold users' files.
 func (c *cluster) privateNames() []string {
-	names := []string{envFile}
+	names := []string{envFile, signInFile}
 	for i := range c.layout.RPC {
 		names = append(names, daemonDir(managerRole, i))
 	}
@@ -239,10 +246,23 @@ func (c *cluster) writeEnv() error {
 	return os.Rename(draft, c.path(envFile))
 }
 
-func (c *cluster) stop() error {
-	err := os.Remove(c.path(envFile))
-	if errors.Is(err, fs.ErrNotExist) {
-		err = nil
+// signInLink keeps the token out of logs: for them it links to a private file that leads on.
+func (c *cluster) signInLink() (string, error) {
+	first, _, _ := strings.Cut(c.layout.urls(), ",")
+	link := first + "/signin#token=" + url.QueryEscape(c.token)
+	if c.Watched {
+		return link, nil
+	}
+	page := fmt.Appendf(nil, `<!doctype html><meta http-equiv="refresh" content="0; url=%s">`, html.EscapeString(link))
+	file := url.URL{Scheme: "file", Path: c.path(signInFile)}
+	return file.String(), os.WriteFile(file.Path, page, 0o600)
+}
+
+func (c *cluster) stop() (err error) {
+	for _, name := range []string{envFile, signInFile} {
+		if failed := os.Remove(c.path(name)); !errors.Is(failed, fs.ErrNotExist) {
+			err = errors.Join(err, failed)
+		}
 	}
 	// A daemon that is only starting does not hold its directory yet.
 	for _, p := range c.processes {
