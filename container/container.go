@@ -116,6 +116,13 @@ type Stats struct {
 	Processes   int
 }
 
+// Usage is what a process and its descendants have used so far, as wait4 would tell it.
+type Usage struct {
+	CPU time.Duration
+	// PeakBytes is the most that any one of them has had resident.
+	PeakBytes int64
+}
+
 // handle is all that it takes to find a container again.
 type handle struct {
 	Tree tree

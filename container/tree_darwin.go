@@ -48,6 +48,9 @@ func (t tree) stopped() []int {
 func (t tree) stats() Stats     { return Stats{Processes: len(t.members())} }
 func (tree) exactMemory() int64 { return 0 }
 
+// UsageOf finds nothing, for the same reason.
+func UsageOf(int) Usage { return Usage{} }
+
 func peakBytes(usage *syscall.Rusage) int64 { return usage.Maxrss }
 
 func discard(*os.File, int64, int64) error { return errors.ErrUnsupported }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
@@ -141,6 +142,21 @@ func (t tree) measure(memory func(procfs.Proc) uint64) Stats {
 		}
 	}
 	return stats
+}
+
+// UsageOf misses the memory of descendants that have ended.
+func UsageOf(root int) (usage Usage) {
+	const tick = 10 * time.Millisecond // USER_HZ is 100 wherever Go runs
+	// Parents come first, so a child that is reaped meanwhile is not counted twice.
+	for _, pid := range append([]int{root}, descendants(root)...) {
+		now := stat(pid)
+		usage.CPU += time.Duration(int64(now.UTime+now.STime)+int64(now.CUTime+now.CSTime)) * tick
+		if process, err := procfs.NewProc(pid); err == nil {
+			status, _ := process.NewStatus() // zero once it has ended
+			usage.PeakBytes = max(usage.PeakBytes, int64(status.VmHWM))
+		}
+	}
+	return usage
 }
 
 // residentBytes leaves out mapped files, which the kernel drops at need.

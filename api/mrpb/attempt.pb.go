@@ -353,11 +353,14 @@ type Progress struct {
 	// "map", "sort", "copy", "merge" or "reduce".
 	Phase string `protobuf:"bytes,1,opt,name=phase" json:"phase,omitempty"`
 	// Of the whole attempt, from 0 to 1.
-	Fraction      float64     `protobuf:"fixed64,2,opt,name=fraction" json:"fraction,omitempty"`
-	Status        string      `protobuf:"bytes,3,opt,name=status" json:"status,omitempty"`
-	Counters      []*Counter  `protobuf:"bytes,4,rep,name=counters" json:"counters,omitempty"`
-	Position      *Position   `protobuf:"bytes,5,opt,name=position" json:"position,omitempty"`
-	HeavyKeys     []*HeavyKey `protobuf:"bytes,6,rep,name=heavy_keys,json=heavyKeys" json:"heavy_keys,omitempty"`
+	Fraction  float64     `protobuf:"fixed64,2,opt,name=fraction" json:"fraction,omitempty"`
+	Status    string      `protobuf:"bytes,3,opt,name=status" json:"status,omitempty"`
+	Counters  []*Counter  `protobuf:"bytes,4,rep,name=counters" json:"counters,omitempty"`
+	Position  *Position   `protobuf:"bytes,5,opt,name=position" json:"position,omitempty"`
+	HeavyKeys []*HeavyKey `protobuf:"bytes,6,rep,name=heavy_keys,json=heavyKeys" json:"heavy_keys,omitempty"`
+	// The attempt's last report, which its host sends again with fresh counts of
+	// CPU time and memory. It is no sign of life.
+	Repeated      bool `protobuf:"varint,7,opt,name=repeated" json:"repeated,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -432,6 +435,13 @@ func (x *Progress) GetHeavyKeys() []*HeavyKey {
 		return x.HeavyKeys
 	}
 	return nil
+}
+
+func (x *Progress) GetRepeated() bool {
+	if x != nil {
+		return x.Repeated
+	}
+	return false
 }
 
 // One of the largest groups that a reducer has read.
@@ -883,7 +893,7 @@ const file_mrpb_attempt_proto_rawDesc = "" +
 	"\x05value\x18\x03 \x01(\x03R\x05value\"6\n" +
 	"\bPosition\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x16\n" +
-	"\x06offset\x18\x02 \x01(\x03R\x06offset\"\xe3\x01\n" +
+	"\x06offset\x18\x02 \x01(\x03R\x06offset\"\xff\x01\n" +
 	"\bProgress\x12\x14\n" +
 	"\x05phase\x18\x01 \x01(\tR\x05phase\x12\x1a\n" +
 	"\bfraction\x18\x02 \x01(\x01R\bfraction\x12\x16\n" +
@@ -891,7 +901,8 @@ const file_mrpb_attempt_proto_rawDesc = "" +
 	"\bcounters\x18\x04 \x03(\v2\x10.weft.mr.CounterR\bcounters\x12-\n" +
 	"\bposition\x18\x05 \x01(\v2\x11.weft.mr.PositionR\bposition\x120\n" +
 	"\n" +
-	"heavy_keys\x18\x06 \x03(\v2\x11.weft.mr.HeavyKeyR\theavyKeys\"6\n" +
+	"heavy_keys\x18\x06 \x03(\v2\x11.weft.mr.HeavyKeyR\theavyKeys\x12\x1a\n" +
+	"\brepeated\x18\a \x01(\bR\brepeated\"6\n" +
 	"\bHeavyKey\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x18\n" +
 	"\arecords\x18\x02 \x01(\x03R\arecords\"\x88\x01\n" +

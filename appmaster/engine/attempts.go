@@ -91,6 +91,9 @@ func (e *Engine) orders(a *attempt, number int32) *mrpb.Attempt {
 }
 
 func (e *Engine) progressed(a *attempt, progress *mrpb.Progress) {
+	if progress.Repeated {
+		return
+	}
 	a.longestSilence = max(a.longestSilence, e.now.Sub(a.heard))
 	a.heard = e.now
 	a.fraction = max(a.fraction, progress.Fraction)

@@ -123,6 +123,15 @@ func TestTimeoutSparesAWaitingReducer(t *testing.T) {
 	h.wantFailure("no progress for 2s", settings.TaskTimeoutMS.Key)
 }
 
+func TestARepeatedReportIsNoSignOfLife(t *testing.T) {
+	h := start(t, 1, 0, settings.Conf{settings.TaskTimeoutMS.Key: "2000", settings.MapMaxAttempts.Key: "1", settings.MapSpeculative.Key: "false"})
+	h.grant("a")
+	h.report("m0_0", "map", 0.5)
+	h.wait(2*time.Second, func() { h.send(Progressed{h.id("m0_0"), &mrpb.Progress{Phase: "map", Fraction: 0.5, Repeated: true}}) })
+	h.wait(TickInterval)
+	h.wantFailure("no progress for 2s")
+}
+
 func TestOwnPauseIsNotHeldAgainstAttempts(t *testing.T) {
 	h := start(t, 1, 0, nil)
 	h.grant("a")

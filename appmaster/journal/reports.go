@@ -15,7 +15,10 @@ import (
 // maxRunningShown keeps a Status small enough to send often.
 const maxRunningShown = 256
 
-var inputCounters = []counters.Key{counters.MapInputRecords, counters.ReduceInputRecords, counters.ReduceShuffleBytes}
+// liveCounters are those that a Status has for each running attempt.
+var liveCounters = []counters.Key{
+	counters.MapInputRecords, counters.ReduceInputRecords, counters.ReduceShuffleBytes, counters.CPUMilliseconds, counters.PhysicalMemoryBytes,
+}
 
 // Status sums up the job, in time proportional to its running attempts.
 func (h *History) Status() *mrpb.Status {
@@ -61,7 +64,7 @@ func (h *History) Status() *mrpb.Status {
 	for _, a := range running[:min(len(running), maxRunningShown)] {
 		report := a.brief()
 		for _, counter := range a.progress.GetCounters() {
-			if slices.Contains(inputCounters, counters.Key{Group: counter.Group, Name: counter.Name}) {
+			if slices.Contains(liveCounters, counters.Key{Group: counter.Group, Name: counter.Name}) {
 				report.Counters = append(report.Counters, counter)
 			}
 		}

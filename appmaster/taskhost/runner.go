@@ -78,7 +78,10 @@ func (r *Runner) Run(ctx context.Context, attempt *mrpb.Attempt, umbilical progr
 	attempt.Site = child.site
 	// The attempt has begun, however long its process takes to say so.
 	umbilical.Report(new(mrpb.Progress))
-	quiet := discreet{umbilical, r.command.Secrets}
+	metered := &meter{Umbilical: umbilical, last: new(mrpb.Progress)}
+	child.Started = metered.start
+	defer metered.stop()
+	quiet := discreet{metered, r.command.Secrets}
 	result, err := child.Run(ctx, attempt, quiet)
 	quiet.redactResult(result)
 	return result, err

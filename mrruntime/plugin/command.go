@@ -41,6 +41,8 @@ type Command struct {
 	Log io.Writer
 	// Secrets are masked in that output.
 	Secrets redact.Secrets
+	// Started, if set, is told the ID of the process before it is given its work.
+	Started func(pid int)
 }
 
 // Plan is program.Program's Plan.

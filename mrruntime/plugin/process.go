@@ -78,6 +78,9 @@ func (p *process) Start(context.Context) error {
 		hostEnd.Close()
 		return err
 	}
+	if p.command.Started != nil {
+		p.command.Started(p.cmd.Process.Pid)
+	}
 	go func() {
 		defer close(p.exited)
 		_ = p.cmd.Wait() // ProcessState tells all that is needed.

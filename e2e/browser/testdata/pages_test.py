@@ -112,6 +112,7 @@ def test_submit_watch_download_and_run_again(page, tmp_path):
     log = page.context.new_page()
     log.goto(URLS[0] + page.locator("#timeline svg a").first.get_attribute("href"))
     expect(log.locator(".log")).to_have_text("first\n")
+    expect(log.locator("#use")).to_contain_text("user and system, so far")
     (tmp_path / "more").touch()
     expect(log.locator(".log")).to_have_text("first\nsecond\n")
     log.close()
