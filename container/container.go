@@ -205,6 +205,7 @@ func startShim(spec Spec) (*exec.Cmd, *os.File, error) {
 	shim.Stdin, shim.Stdout, shim.Stderr = stdin, output, output
 	shim.ExtraFiles = []*os.File{lock}
 	shim.SysProcAttr = shimAttributes()
+	spec.Sandbox.AllowMounts(shim.SysProcAttr)
 	if err := shim.Start(); err != nil {
 		return nil, nil, errors.Join(err, orderPipe.Close())
 	}

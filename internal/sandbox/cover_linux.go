@@ -8,9 +8,43 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+	"sync"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 )
+
+// AllowMounts gives the process that will enter p a user namespace, if it needs one
+// to mount and the machine allows that. Without mounts, a directory above a hidden
+// path, such as /tmp or a home, would take new files and not give them back.
+func (p *Policy) AllowMounts(process *syscall.SysProcAttr) {
+	if p != nil && p.Lenient && os.Geteuid() != 0 && slices.ContainsFunc(p.Hidden, belowWritable) && namespacesMount() {
+		inUserNamespace(process)
+	}
+}
+
+// inUserNamespace keeps the user and the group. All others are seen as "nobody".
+func inUserNamespace(process *syscall.SysProcAttr) {
+	process.Cloneflags |= unix.CLONE_NEWUSER
+	process.UidMappings = []syscall.SysProcIDMap{{ContainerID: os.Geteuid(), HostID: os.Geteuid(), Size: 1}}
+	process.GidMappings = []syscall.SysProcIDMap{{ContainerID: os.Getegid(), HostID: os.Getegid(), Size: 1}}
+	process.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN} // until Enter drops it
+}
+
+// namespacesMount tries, since AppArmor may allow the namespace and forbid its use.
+// A child that gets as far as failing to exec has made a mount namespace, and changed it.
+var namespacesMount = sync.OnceValue(func() bool {
+	probe := &syscall.SysProcAttr{Unshareflags: unix.CLONE_NEWNS}
+	inUserNamespace(probe)
+	_, err := syscall.ForkExec(os.DevNull+"/none", nil, &syscall.ProcAttr{Sys: probe})
+	return errors.Is(err, unix.ENOTDIR)
+})
+
+func belowWritable(path string) bool {
+	dir := filepath.Dir(path)
+	return filepath.IsAbs(path) && dir != path && (unix.Access(dir, unix.W_OK) == nil || belowWritable(dir))
+}
 
 // ownMounts gives the calling thread a mount namespace, if it may have one.
 // Mounts that the machine gains later, as from an automounter, still arrive.

@@ -29,6 +29,7 @@ type Policy struct {
 	// Lenient is for a trusted program, which expects to make and read files
 	// beside hidden ones. These are covered by mounts, if the thread may mount.
 	// If not they can be changed, and a new file beside them cannot be read.
+	// Mounts would not hold a hostile program, which can rename a directory above them.
 	Lenient bool
 }
 
