@@ -25,7 +25,7 @@ func checkNoCredentials(siteConf settings.Conf) error {
 // settleAccess completes a submission's variables, and returns the access that
 // they give together with its queue's secrets. The cluster says where its own
 // S3 and HDFS are and shares the store's data area, but never lends its credentials.
-func (s *Service) settleAccess(user string, submission *api.Submission) (*storage.Access, error) {
+func (s *Service) settleAccess(app *platformpb.ApplicationSpec, submission *api.Submission) (*storage.Access, error) {
 	variables := map[string]string{}
 	for _, layer := range []map[string]string{submission.Env, storage.HDFSVariables(), s.store.Shared()} {
 		maps.Copy(variables, layer)
@@ -34,7 +34,7 @@ func (s *Service) settleAccess(user string, submission *api.Submission) (*storag
 	if err := jobspec.SeparateCredentials(submission); err != nil {
 		return nil, api.CodeInvalid.Errorf("%v", err)
 	}
-	inherited, err := s.rm.Secrets(&platformpb.ApplicationSpec{Queue: submission.Queue})
+	inherited, err := s.rm.Secrets(&platformpb.ApplicationSpec{Queue: app.Queue})
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +51,7 @@ func (s *Service) settleAccess(user string, submission *api.Submission) (*storag
 	// As on YARN, a job acts in HDFS as the user who submitted it.
 	const name = storage.HDFSUserVariable
 	if inherited[name]+secrets[name]+env[name] == "" && slices.ContainsFunc(submission.Paths(), storage.IsHDFS) {
-		env[name] = user
+		env[name] = app.User
 	}
 	return storage.JobAccess(inherited, secrets, env), nil
 }

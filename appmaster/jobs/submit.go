@@ -72,7 +72,7 @@ func (s *Service) prepare(ctx context.Context, app *platformpb.ApplicationSpec, 
 	if err := cmp.Or(s.rm.CheckSubmit(ctx, app.Queue), s.rm.QueueTree().CheckLeaf(app.Queue), s.checkProgram(submission)); err != nil {
 		return err
 	}
-	access, err := s.settleAccess(app.User, submission)
+	access, err := s.settleAccess(app, submission)
 	if err != nil {
 		return err
 	}
