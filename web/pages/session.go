@@ -76,10 +76,11 @@ func (s *Site) SignIn(w http.ResponseWriter, r *http.Request) error {
 	return seeOther(w, r, localPath(next))
 }
 
-// localPath keeps a redirect on this site. Browsers read a backslash as a slash.
+// localPath keeps a redirect on this site. Browsers read a backslash as a slash,
+// and http.Redirect, which cleans a fragment as a path, can move one to the front.
 func localPath(next string) string {
-	address, err := url.Parse(next)
-	if err != nil || !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.Contains(address.Path, `\`) {
+	_, err := url.Parse(next)
+	if err != nil || !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.Contains(next, `\`) {
 		return "/"
 	}
 	return next
