@@ -147,7 +147,7 @@ func (s *Server) Wait(ctx context.Context, id string, revision uint64) (Applicat
 		case !s.mayView(ctx, app.Application):
 			err = s.checkView(ctx, app.Application)
 		case changed == nil:
-			return app, nil
+			return s.shown(ctx, app), nil
 		default:
 			err = l.await(ctx, changed)
 		}
@@ -163,7 +163,7 @@ func (s *Server) finished(ctx context.Context, id string) (Application, error) {
 	if err != nil {
 		return Application{}, err
 	}
-	return Application{Application: record, Revision: finalRevision}, nil
+	return s.shown(ctx, Application{Application: record, Revision: finalRevision}), nil
 }
 
 func (s *Server) record(ctx context.Context, id string) (*platformpb.Application, error) {

@@ -50,13 +50,20 @@ func (s *Server) Applications(ctx context.Context, page Page) (apps []Applicatio
 		}
 		apps = append(apps, Application{Application: record, Revision: finalRevision})
 	}
-	return apps, next, cmp.Or(context.Cause(ctx), l.inspect(ctx, func() {
+	err = cmp.Or(context.Cause(ctx), l.inspect(ctx, func() {
 		for i, app := range apps {
 			if a := l.apps[app.Id]; a != nil && app.State != platformpb.Application_FINISHED {
 				apps[i] = l.describe(a)
 			}
 		}
 	}))
+	if err != nil {
+		return nil, "", err
+	}
+	for i, app := range apps {
+		apps[i] = s.shown(ctx, app)
+	}
+	return apps, next, nil
 }
 
 // newestFirst reads Raft first, because an application moves from there to history.

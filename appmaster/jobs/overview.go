@@ -75,6 +75,7 @@ func (s *Service) SelectTasks(ctx context.Context, id string, wanted report.Sele
 	app, err := s.application(ctx, id)
 	if err == nil {
 		err = s.withHistory(ctx, app, func(history *journal.History) { tasks, total = report.Select(history, wanted) })
+		s.hideLogs(ctx, app, tasks...)
 	}
 	return tasks, total, err
 }
@@ -93,6 +94,7 @@ func (s *Service) TaskOf(ctx context.Context, id, attemptID string) (*api.Task, 
 		return nil, nil, api.CodeNotFound.Errorf("%s has no attempt %.100s", id, attemptID)
 	}
 	task := report.Task(found)
+	s.hideLogs(ctx, app, task)
 	return &task, found.Split, nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -88,7 +89,30 @@ func (s *Service) describe(ctx context.Context, app rm.Application) *api.Job {
 		job.Started = job.AppMasters[0].Started
 	}
 	job.Notes = append(growthNotes(app.Attempts), job.Notes...)
+	if s.rm.CheckControl(ctx, app.Application) != nil {
+		dropDetail(job.Failure)
+	}
 	return &job
+}
+
+// dropDetail is for a viewer, who may not read the log that a failure quotes.
+func dropDetail(failure *api.Failure) {
+	if failure != nil {
+		failure.Message, _, _ = strings.Cut(failure.Message, "\n")
+		failure.Detail = ""
+	}
+}
+
+// hideLogs drops the details of these tasks' failures, unless ctx's user may read the job's logs.
+func (s *Service) hideLogs(ctx context.Context, app rm.Application, tasks ...api.Task) {
+	if s.rm.CheckControl(ctx, app.Application) == nil {
+		return
+	}
+	for _, task := range tasks {
+		for _, attempt := range task.Attempts {
+			dropDetail(attempt.Failure)
+		}
+	}
 }
 
 // growthNotes says where an AppMaster's container had to be made larger.
