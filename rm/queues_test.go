@@ -60,3 +60,19 @@ func TestConfiguredQueuesApplyOnceForEachChange(t *testing.T) {
 	r.check(r.kill(id))
 	r.until("the new tree applies", func() bool { return slices.Equal(r.queueNames(), []string{"c"}) })
 }
+
+// Rights are checked under the name given, so no other may lead to the queue.
+func TestAQueueHasOnlyTwoSpellings(t *testing.T) {
+	r := startRig(t, 1)
+	spec := newSpec()
+	spec.Queue = "root.default"
+	id := r.submit(spec)
+	for _, name := range []string{"root.root.default", "root.root.root.default", "root.root.root."} {
+		spec := newSpec()
+		spec.Queue = name
+		_, _, err := r.trySubmit(spec)
+		r.wantError(err, ErrInvalid)
+		_, err = r.leader().Move(r.ctx, id, name)
+		r.wantError(err, ErrInvalid)
+	}
+}

@@ -34,7 +34,13 @@ func OrFresh(t Tree) Tree {
 }
 
 // Canonical accepts no name for Default, and Hadoop's "root." before a path.
-func Canonical(name string) string { return cmp.Or(strings.TrimPrefix(name, "root."), Default) }
+// Its result is its own canonical form, so every check means the same queue.
+func Canonical(name string) string {
+	if strings.HasPrefix(name, "root.root.") {
+		return name
+	}
+	return cmp.Or(strings.TrimPrefix(name, "root."), Default)
+}
 
 // Parent is "" for a queue at the top.
 func Parent(name string) string { return name[:max(strings.LastIndexByte(name, '.'), 0)] }
