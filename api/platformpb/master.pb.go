@@ -566,7 +566,10 @@ type Ask struct {
 	Labels string `protobuf:"bytes,4,opt,name=labels" json:"labels,omitempty"`
 	// Where the containers not yet granted would best run. The scheduler tries
 	// these hosts, then their racks, and after a bounded delay any node.
-	Preferences   []*Preference `protobuf:"bytes,5,rep,name=preferences" json:"preferences,omitempty"`
+	Preferences []*Preference `protobuf:"bytes,5,rep,name=preferences" json:"preferences,omitempty"`
+	// The AppMaster can do this work itself, only more slowly. No room is kept
+	// beside the AppMasters for it, and waiting for it is no deadlock.
+	Optional      bool `protobuf:"varint,6,opt,name=optional" json:"optional,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -634,6 +637,13 @@ func (x *Ask) GetPreferences() []*Preference {
 		return x.Preferences
 	}
 	return nil
+}
+
+func (x *Ask) GetOptional() bool {
+	if x != nil {
+		return x.Optional
+	}
+	return false
 }
 
 // Names a host or a rack.
@@ -1097,13 +1107,14 @@ const file_platformpb_master_proto_rawDesc = "" +
 	"\vavoid_nodes\x18\x02 \x03(\tR\n" +
 	"avoidNodes\x12\x1d\n" +
 	"\n" +
-	"data_nodes\x18\x03 \x03(\tR\tdataNodes\"\xb8\x01\n" +
+	"data_nodes\x18\x03 \x03(\tR\tdataNodes\"\xd4\x01\n" +
 	"\x03Ask\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x05R\x02id\x126\n" +
 	"\tresources\x18\x02 \x01(\v2\x18.weft.platform.ResourcesR\tresources\x12\x14\n" +
 	"\x05total\x18\x03 \x01(\x05R\x05total\x12\x16\n" +
 	"\x06labels\x18\x04 \x01(\tR\x06labels\x12;\n" +
-	"\vpreferences\x18\x05 \x03(\v2\x19.weft.platform.PreferenceR\vpreferences\"T\n" +
+	"\vpreferences\x18\x05 \x03(\v2\x19.weft.platform.PreferenceR\vpreferences\x12\x1a\n" +
+	"\boptional\x18\x06 \x01(\bR\boptional\"T\n" +
 	"\n" +
 	"Preference\x12\x12\n" +
 	"\x04host\x18\x01 \x01(\tR\x04host\x12\x12\n" +

@@ -75,6 +75,9 @@ func TestUberAsksOnlyForWhatItCannotDo(t *testing.T) {
 
 	stuck := uber(1, nil)
 	stuck.wait(6 * time.Second)
+	if h.demand.Asks[0].Optional || !stuck.demand.Asks[0].Optional {
+		t.Errorf("only what the AppMaster could run itself is optional, but the asks are %v and %v", h.demand, stuck.demand)
+	}
 	stuck.grant("b")
 	stuck.wantRunning("m0_0", "m0_1")
 }

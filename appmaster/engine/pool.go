@@ -151,7 +151,9 @@ func (e *Engine) updateDemand() {
 		}
 		if total > 0 {
 			resources := &platformpb.Resources{MemoryMb: a.size.memoryMB, Millicores: a.size.millicores}
-			demand.Asks = append(demand.Asks, &platformpb.Ask{Id: int32(i + 1), Resources: resources, Total: int32(total)})
+			demand.Asks = append(demand.Asks, &platformpb.Ask{
+				Id: int32(i + 1), Resources: resources, Total: int32(total), Optional: p.residentSize.holds(a.size),
+			})
 		}
 	}
 	if !sameDemand(demand, p.demand) {

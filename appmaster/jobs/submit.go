@@ -187,7 +187,7 @@ func (s *Service) setSizes(ctx context.Context, app *platformpb.ApplicationSpec,
 	// Countable resources are too scarce for an AppMaster to hold.
 	if len(sizes) > 0 && len(spec.Inputs) > 0 && spec.Resume == nil && isTiny(conf, inputBytes) && len(task.Named) == 0 {
 		// An uber job keeps no room for a second container. If it does come to
-		// need one, the scheduler admits no more AppMasters until that fits.
+		// need a larger one, the scheduler admits no more AppMasters until that fits.
 		layouts = slices.Insert(layouts, 0, layout{true, uberSize(conf, chosen).proto(), nil})
 	}
 	for _, layout := range layouts {

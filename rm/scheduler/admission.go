@@ -171,7 +171,7 @@ func (s *Scheduler) breakDeadlock() {
 		return
 	}
 	for _, a := range s.admitted {
-		if !a.parked || !a.wants() || a.master.state != running {
+		if !a.parked || !a.needs() || a.master.state != running {
 			return
 		}
 	}

@@ -17,7 +17,7 @@ type application struct {
 	appID     api.AppID
 	user      string
 	masterAsk ask
-	// largest starts as declared, and grows to cover every ask, with one shape for each selector.
+	// largest starts as declared, and grows to cover every ask that is not optional, with one shape for each selector.
 	largest []shape
 	// inherited means that a node not yet heard from may hold its containers.
 	inherited bool
@@ -76,6 +76,7 @@ type ask struct {
 	resources   *platformpb.Resources // its size, shared by its grants
 	total       int
 	preferences []preference
+	optional    bool
 }
 
 func (a *application) unmet(k *ask) int {
@@ -98,6 +99,16 @@ func (a *application) unmetAsks(yield func(*ask) bool) {
 }
 
 func (a *application) wants() bool { return a.leastWanted() != Resources{} }
+
+// needs reports whether it wants a container that it cannot do without.
+func (a *application) needs() bool {
+	for k := range a.unmetAsks {
+		if !k.optional {
+			return true
+		}
+	}
+	return false
+}
 
 // leastWanted fits wherever any unmet ask does.
 func (a *application) leastWanted() Resources {
@@ -234,8 +245,8 @@ func (s *Scheduler) SetDemand(appID string, demand *platformpb.Demand) {
 	a.asks, a.parked = a.asks[:0], false
 	for _, k := range demand.Asks {
 		sh := shape{ResourcesOf(k.Resources), cmp.Or(api.Selector(k.Labels), a.masterAsk.labels)}
-		a.asks = append(a.asks, ask{k.Id, sh, k.Resources, int(k.Total), preferencesOf(k)})
-		if k.Total > 0 {
+		a.asks = append(a.asks, ask{k.Id, sh, k.Resources, int(k.Total), preferencesOf(k), k.Optional})
+		if k.Total > 0 && !k.Optional {
 			s.cover(a, sh)
 		}
 	}

@@ -254,6 +254,7 @@ func parseDemand(words []string, options map[string]string) *platformpb.Demand {
 	for _, word := range words[:len(words)-1] {
 		total, each, _ := strings.Cut(word, "x")
 		k := &platformpb.Ask{Id: int32(len(demand.Asks) + 1), Resources: size(each), Total: int32(number(total)), Labels: options["labels"]}
+		k.Optional = options["optional"] == "yes"
 		for _, host := range list(options["near"]) {
 			k.Preferences = append(k.Preferences, &platformpb.Preference{Host: host, Containers: k.Total})
 		}
