@@ -42,6 +42,19 @@ func (s *Server) Backup(ctx context.Context, w io.Writer) error {
 	return err
 }
 
+// restoreAtStart restores Config.Backup, if there is one, and lets retention begin.
+func (s *Server) restoreAtStart(ctx context.Context) error {
+	if s.config.Backup != nil {
+		ids, err := s.Restore(ctx, s.config.Backup)
+		if err != nil {
+			return fmt.Errorf("restoring the backup: %w", err)
+		}
+		s.config.Log.Info("restored a backup", "applications", ids)
+	}
+	close(s.restored)
+	return nil
+}
+
 // Restore takes over the queues, tokens and applications in the backup of a cluster that is gone
 // and used the same store, and returns their IDs. It leaves out those that have
 // finished since, and may be repeated. This cluster keeps its own timestamp,
@@ -55,9 +68,13 @@ func (s *Server) Restore(ctx context.Context, r io.Reader) ([]string, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
-	tree := &statepb.ChangeQueues{Put: image.Queues, Replace: true}
-	if err := l.commit(ctx, changeQueues(tree)).Err; err != nil {
-		return nil, err
+	// The first change brings back which file was configured last, or that file
+	// would undo what was changed since. It does nothing if this member has the same.
+	for _, configured := range [][]byte{image.QueuesConfigurationSha256, nil} {
+		tree := &statepb.ChangeQueues{Put: image.Queues, Replace: true, ConfigurationSha256: configured}
+		if err := l.commit(ctx, changeQueues(tree)).Err; err != nil {
+			return nil, err
+		}
 	}
 	for _, token := range image.Tokens {
 		if err := s.changeTokens(ctx, &statepb.Entry{Change: &statepb.Entry_AddToken{AddToken: token}}); err != nil {

@@ -54,6 +54,8 @@ type Config struct {
 	// Queues, if set, replaces the cluster's when this member comes to lead,
 	// unless it is the tree that was last configured in this way.
 	Queues queues.Tree
+	// Backup, if set, is restored before Start returns. See Server.Restore.
+	Backup io.Reader
 	// Finalizers are chosen by an application's type, which need not have one.
 	Finalizers map[string]Finalizer
 

@@ -98,6 +98,9 @@ func (l *leader) sleep(d time.Duration) {
 
 // retain sweeps the store for as long as the term lasts.
 func (l *leader) retain() {
+	if l.await(l.ctx, l.server.restored) != nil {
+		return
+	}
 	retention := history.Retention{
 		Archive:     l.server.archive,
 		Keep:        l.config.Retention,

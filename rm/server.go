@@ -45,6 +45,9 @@ type Server struct {
 	// submissions is read-locked from a check that an artifact exists until
 	// Raft holds the application that uses it.
 	submissions sync.RWMutex
+	// restored holds retention back until the applications of Config.Backup are
+	// known, since their files would look abandoned.
+	restored chan struct{}
 
 	ctx     context.Context
 	close   func() error
@@ -67,6 +70,8 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 		machine: state.New(),
 		archive: history.Archive{Store: config.Store},
 		port:    quorum.NewPort(config.Listener, config.Authority),
+
+		restored: make(chan struct{}),
 	}
 	s.group, err = quorum.Open(quorum.Config{
 		Dir: config.Dir, Address: config.Address, Peers: config.Peers,
@@ -94,6 +99,9 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	s.workers.Go(s.followLeadership)
 	if err = config.Metrics.Register(s.metrics); err == nil && s.group.Alone() {
 		err = s.awaitLead(ctx)
+	}
+	if err == nil {
+		err = s.restoreAtStart(ctx)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())

@@ -162,16 +162,19 @@ func (m *resourceManager) serve(ctx context.Context) (err error) {
 		// Its heap is mostly long-lived connections, which need no room to double.
 		debug.SetGCPercent(50)
 	}
+	if m.restore != "" {
+		backup, err := os.Open(m.restore)
+		if err != nil {
+			return fmt.Errorf("--restore: %w", err)
+		}
+		defer backup.Close()
+		m.config.Backup = backup
+	}
 	manager, err := daemon.StartResourceManager(ctx, m.config)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, manager.Close()) }()
-	if m.restore != "" {
-		if err := restore(ctx, manager, m.restore); err != nil {
-			return fmt.Errorf("--restore: %w", err)
-		}
-	}
 	slog.Info("the ResourceManager is serving", "rest", manager.URL, "rpc", manager.Address(), "version", version())
 	select {
 	case <-ctx.Done():
@@ -179,19 +182,6 @@ func (m *resourceManager) serve(ctx context.Context) (err error) {
 	case err := <-manager.Failed():
 		return err
 	}
-}
-
-func restore(ctx context.Context, manager *daemon.ResourceManager, path string) error {
-	backup, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer backup.Close()
-	ids, err := manager.Restore(ctx, backup)
-	if err == nil {
-		slog.Info("restored a backup", "file", path, "applications", ids)
-	}
-	return err
 }
 
 // nodeManager is one use of `weft nodemanager`.

@@ -110,10 +110,14 @@ func (m *Machine) restore(app *platformpb.Application, now int64) Result {
 	if known := m.apps[app.Id]; known != nil {
 		return Result{Application: known, Attached: true}
 	}
-	if err := cmp.Or(m.queues.CheckLeaf(app.Spec.GetQueue()), m.claims.check(app.Spec.GetClaims())); err != nil {
+	if err := m.claims.check(app.Spec.GetClaims()); err != nil {
 		return Result{Err: fmt.Errorf("%s: %w", app.Id, err)}
 	}
+	// One whose outcome is fixed may have outlived its queue.
 	if app.Outcome == platformpb.Outcome_UNDECIDED {
+		if err := m.queues.CheckLeaf(app.Spec.GetQueue()); err != nil {
+			return Result{Err: fmt.Errorf("%s: %w", app.Id, err)}
+		}
 		const why = "the cluster was restored from a backup"
 		closeAttempt(app, now, why, true)
 		app.State = platformpb.Application_PENDING
