@@ -54,17 +54,19 @@ func underHalf(coordinators, limit, size Resources) bool {
 // parkMaster also closes what the AppMaster waits for to those behind it.
 func (s *Scheduler) parkMaster(a *application, why *refusal) {
 	s.park(a)
+	a.lacksOnlyNamed = false
 	switch {
 	case why.taker != nil:
 		why.taker.blocks = true
 	case why.overHalf:
 	case why.account != nil:
 		why.account.closedBy = cmp.Or(why.account.closedBy, a)
+		a.lacksOnlyNamed = a.masterAsk.size.lacksOnlyNamed(why.account.limit.Minus(why.account.masters))
 	case len(s.closed) < maxReservations && s.couldRun(a):
-		neediest := a.masterAsk.shape
+		neediest, need := a.masterAsk.shape, a.masterAsk.size
 		for _, sh := range a.largest {
 			if !s.pools.has(besideMasters, sh) {
-				neediest = sh
+				neediest, need = sh, a.masterAsk.size.Plus(sh.size)
 			}
 		}
 		if n := a.reserved; !n.suits(neediest.labels) || !neediest.size.Fits(n.capacity) || n.closedBy != nil {
@@ -72,14 +74,16 @@ func (s *Scheduler) parkMaster(a *application, why *refusal) {
 		}
 		if a.reserved != nil {
 			a.reserved.closedBy, s.closed = a, append(s.closed, a.reserved)
+			a.lacksOnlyNamed = need.lacksOnlyNamed(a.reserved.offer(besideMasters))
 		}
 	}
 }
 
 // behind reports whether another application, if there is one, was ahead in
-// line when the waiting AppMasters were last reconsidered.
+// line when the waiting AppMasters were last reconsidered. One that waits for a
+// GPU is not ahead of those that take none.
 func (a *application) behind(other *application) bool {
-	return other != nil && other.examined < a.examined
+	return other != nil && other.examined < a.examined && (!other.lacksOnlyNamed || a.masterAsk.size.named != "")
 }
 
 // couldRun reports whether the application would be admitted to an idle cluster.

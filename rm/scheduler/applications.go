@@ -55,6 +55,8 @@ type application struct {
 	parked          bool
 	// examined is the turn at which its AppMaster first came up since reconsider.
 	examined uint64
+	// lacksOnlyNamed means that what it has closed to other AppMasters has the memory and cores for it.
+	lacksOnlyNamed bool
 	// blocks means that an application evicted for this one is parked until it starts.
 	blocks     bool
 	evictedFor eviction

@@ -73,6 +73,11 @@ func (r Resources) Fits(room Resources) bool {
 	return r.MemoryMB <= room.MemoryMB && r.Millicores <= room.Millicores && (r.named == "" || r.named.fits(room.named))
 }
 
+// lacksOnlyNamed reports whether r would fit but for a countable resource.
+func (r Resources) lacksOnlyNamed(room Resources) bool {
+	return !r.Fits(room) && r.ofKinds(Resources{}).Fits(room)
+}
+
 // shareOf is the dominant share: the greatest fraction of any one resource.
 func (r Resources) shareOf(total Resources) float64 {
 	share := max(fraction(r.MemoryMB, total.MemoryMB), fraction(r.Millicores, total.Millicores))
