@@ -3,10 +3,14 @@ package journal
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io/fs"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/api/mrpb"
@@ -34,7 +38,7 @@ func (m *memory) Get(_ context.Context, name string) ([]byte, error) {
 	if content, found := m.files[name]; found {
 		return content, nil
 	}
-	return nil, errors.New("no such file")
+	return nil, fs.ErrNotExist
 }
 
 func (m *memory) List(context.Context, string) (names []string, _ error) {
@@ -68,6 +72,38 @@ func wantNotes(t *testing.T, files Files, want ...string) {
 	if got := load(t, files).Status().Notes; !slices.Equal(got, want) {
 		t.Errorf("replayed %.40q, want %.40q", got, want)
 	}
+}
+
+// distant takes a second to answer.
+type distant struct{ *memory }
+
+func (d distant) Get(ctx context.Context, name string) ([]byte, error) {
+	time.Sleep(time.Second)
+	return d.memory.Get(ctx, name)
+}
+
+func TestALongJournalTakesFewRoundTrips(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		files := distant{newMemory()}
+		writer := NewWriter(files, 1, load(t, files))
+		var want []string
+		extend := func() {
+			for range maxNotes / 2 {
+				want = append(want, fmt.Sprint(len(want)))
+				write(t, writer, want[len(want)-1])
+			}
+		}
+		began := time.Now()
+		extend()
+		history := load(t, files)
+		extend()
+		if err := history.CatchUp(t.Context(), files); err != nil || !slices.Equal(history.Status().Notes, want) {
+			t.Errorf("replayed %q, %v", history.Status().Notes, err)
+		}
+		if trips := time.Since(began).Seconds(); trips > 14 {
+			t.Errorf("%d segments took %v round trips", len(want), trips)
+		}
+	})
 }
 
 func TestLateSegmentsChangeNothing(t *testing.T) {
@@ -138,5 +174,5 @@ func TestDamageIsReported(t *testing.T) {
 	files.files[name] = append([]byte{9}, good[1:]...)
 	wantError("version 9, and this weft reads version 1")
 	delete(files.files, name)
-	wantError("no such file")
+	wantError("does not exist")
 }

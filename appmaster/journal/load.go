@@ -8,6 +8,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/api/mrpb"
@@ -98,6 +99,34 @@ func (h *History) replay(ctx context.Context, s *series) error {
 type series struct {
 	files               Reader
 	master, read, limit int32
+	// ahead holds the segments that follow the last one taken, and taken counts those before.
+	ahead []fetched
+	taken int32
+}
+
+type fetched struct {
+	segment []byte
+	err     error
+}
+
+// maxAhead is how many segments are fetched at once. An hour's job has about a
+// thousand, and each costs a round trip to the store.
+const maxAhead = 32
+
+// take must be given consecutive indexes. It fetches further ahead the more it
+// has found, so that asking for news where there is none costs one request.
+func (s *series) take(ctx context.Context, index int32) ([]byte, error) {
+	if len(s.ahead) == 0 {
+		s.ahead = make([]fetched, min(max(s.taken, 1), maxAhead, s.limit-index))
+		var fetches sync.WaitGroup
+		for i := range s.ahead {
+			fetches.Go(func() { s.ahead[i].segment, s.ahead[i].err = s.files.Get(ctx, segmentName(s.master, index+int32(i))) })
+		}
+		fetches.Wait()
+	}
+	first := s.ahead[0]
+	s.ahead, s.taken = s.ahead[1:], s.taken+1
+	return first.segment, first.err
 }
 
 // next returns nil at the end, and in place of a batch that was never finished.
@@ -106,7 +135,7 @@ func (s *series) next(ctx context.Context) (*mrpb.Batch, error) {
 	for index := s.read; index < s.limit; index++ {
 		name := segmentName(s.master, index)
 		unreadable := func(err error) error { return fmt.Errorf("reading the job's %s: %w", name, err) }
-		segment, err := s.files.Get(ctx, name)
+		segment, err := s.take(ctx, index)
 		if err != nil {
 			return nil, unreadable(err)
 		}

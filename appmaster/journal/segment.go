@@ -21,7 +21,7 @@ import (
 	"github.com/weftmr/weft/api/mrpb"
 )
 
-// Reader reads a job's stored files.
+// Reader reads a job's stored files, several at a time.
 type Reader interface {
 	Get(ctx context.Context, name string) ([]byte, error)
 	// List returns the whole names that start with prefix.
