@@ -57,9 +57,12 @@ func (e *exam) failure(run journal.Run, ofTask, ofJob int) api.Finding {
 	if run.Type == mrpb.TaskType_MAP {
 		finding.Advice = fmt.Sprintf("`weft job replay %s %s` runs the map again on your machine, where you can debug it.", e.job.ID, run.Id)
 	}
-	if at := failure.GetPosition(); at.GetPath() != "" {
+	if at := failure.GetPosition(); at.GetPath() != "" && run.Plan().Conf[settings.StreamMapper.Key] != "" {
+		finding.Evidence = slices.Insert(finding.Evidence, 0,
+			fmt.Sprintf("It had read %s as far as offset %d, which may be well ahead of its command.", at.Path, at.Offset))
+	} else if at.GetPath() != "" {
 		finding.Evidence = slices.Insert(finding.Evidence, 0, fmt.Sprintf("It was reading %s at offset %d.", at.Path, at.Offset))
-		finding.Advice += fmt.Sprintf(" If the input is at fault, `%s` lets a Go job skip bad records.", settings.MaxBadRecords.Key)
+		finding.Advice += fmt.Sprintf(" If the input is at fault, `%s` lets the job skip bad records.", settings.MaxBadRecords.Key)
 	}
 	if ofTask > 1 {
 		finding.Evidence = append(finding.Evidence, fmt.Sprintf("The task failed %d times, and this was the first.", ofTask))

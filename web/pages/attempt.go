@@ -31,7 +31,7 @@ func (s *Site) logTail(r *http.Request, of subject, id string) (*logTail, error)
 	logs, err := s.Apps.Logs(r.Context(), of.ID)
 	at := slices.IndexFunc(logs, func(log api.Log) bool { return log.ID == id })
 	if at < 0 {
-		return &logTail{}, err
+		return &logTail{Log: api.Log{ID: id}}, err
 	}
 	tail := &logTail{Log: logs[at], Job: of.ID, Cut: logs[at].Bytes > logBytesShown}
 	log, err := s.Apps.OpenLog(r.Context(), of.ID, id, max(tail.Bytes-logBytesShown, 0))
@@ -97,7 +97,6 @@ func (s *Site) Log(r *http.Request) (*View, error) {
 	if err != nil {
 		return nil, err
 	}
-	id := mux.Vars(r)["log"]
-	tail, err := s.logTail(r, of, id)
-	return of.view("log", map[string]any{"Of": of, "ID": id, "Log": tail}), err
+	tail, err := s.logTail(r, of, mux.Vars(r)["log"])
+	return of.view("log", map[string]any{"Of": of, "Log": tail}), err
 }

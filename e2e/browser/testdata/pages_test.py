@@ -115,6 +115,8 @@ def test_submit_watch_download_and_run_again(page, tmp_path):
     expect(log.locator("#use")).to_contain_text("user and system, so far")
     (tmp_path / "more").touch()
     expect(log.locator(".log")).to_have_text("first\nsecond\n")
+    log.goto(log.url.replace("/attempts/", "/logs/"))
+    expect(log.locator("#log")).to_contain_text(re.compile(r"Log of m_000000_0.*second", re.DOTALL))
     log.close()
 
     (tmp_path / "go").touch()
@@ -159,6 +161,16 @@ def test_uploaded_binary_fails_and_users_text_stays_text(page, tmp_path):
     page.get_by_label("State").select_option("FAILED")
     page.get_by_role("button", name="Search").click()
     expect(page.locator("td.name > a")).to_have_text([HOSTILE])
+
+
+def test_a_chatty_commands_error_needs_no_scrolling(page, tmp_path):
+    job = start(tmp_path, "seq 100 >&2; echo the cause >&2; exit 1", "-D", "mapreduce.map.maxattempts=1")
+    page.goto(f"/jobs/{job}")
+    detail = page.locator(".finding.fatal pre")
+    expect(detail).to_contain_text("the cause")
+    assert detail.evaluate("box => box.scrollHeight <= box.clientHeight")
+    expect(page.locator(".finding")).to_contain_text("ahead of its command")
+    expect(page.locator(".finding")).not_to_contain_text("bad records")
 
 
 def test_kill_works_from_the_page_and_not_from_another_site(page, tmp_path):
