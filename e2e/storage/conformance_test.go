@@ -9,10 +9,13 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 
+	"github.com/weftmr/weft/e2e/harness"
 	"github.com/weftmr/weft/internal/storage"
 	"github.com/weftmr/weft/internal/storage/storagetest"
 )
@@ -62,6 +65,41 @@ func TestConformanceOnAnUnreliableS3(t *testing.T) {
 	if throttled.Load() == 0 || lost.Load() == 0 || cut.Load() == 0 {
 		t.Errorf("%d requests were throttled, %d answers lost and %d cut short", throttled.Load(), lost.Load(), cut.Load())
 	}
+}
+
+// On AWS, unlike SeaweedFS, deleting a key spoils the uploads to it that have begun.
+func TestOverwritingWhereADeletionOutranksAnUpload(t *testing.T) {
+	t.Parallel()
+	var mu sync.Mutex
+	// These hold upload IDs by path. An upload counts from its first part.
+	begun, spoilt := map[string][]string{}, map[string][]string{}
+	endpoint := proxyS3(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		key, id := r.URL.Path, r.URL.Query().Get("uploadId")
+		mu.Lock()
+		switch {
+		case r.Method == http.MethodPut && id != "":
+			begun[key] = append(begun[key], id)
+		case r.Method == http.MethodDelete && id == "":
+			spoilt[key] = begun[key]
+		}
+		lost := r.Method == http.MethodPost && slices.Contains(spoilt[key], id)
+		mu.Unlock()
+		if lost {
+			t.Errorf("%s was deleted after its upload began, so AWS would lose it", key)
+		}
+		server.ServeHTTP(w, r)
+	})
+	s := newSite(t, s3.Root)
+	for seed, reducers := range []string{"3", "2"} {
+		text := harness.Text(uint64(seed), 5_000)
+		s.Write("in", text)
+		s.With(storage.EndpointVariable+"="+endpoint).Run("run", "wordcount", "-i", "in", "-o", s.url("out"), "-r", reducers, "--overwrite").Want(0)
+		s.WantWordCounts(s.fetch(s.url("out")), text)
+	}
+	if len(spoilt["/"+strings.TrimPrefix(s.url("out/_SUCCESS"), "s3://")]) == 0 {
+		t.Error("the old marker was never removed")
+	}
+	wantNoUploads(t, s.dir)
 }
 
 // cutShort hangs up in the middle of an answer's body.

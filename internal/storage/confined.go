@@ -69,6 +69,6 @@ func (c confined) Condemn(ctx context.Context, staging Staging) error {
 	return c.run(func() error { return Local{}.Condemn(ctx, staging) })
 }
 
-func (c confined) Retire(ctx context.Context, staging Staging, paths []string) error {
-	return c.run(func() error { return Local{}.Retire(ctx, staging, paths) })
+func (c confined) Retire(ctx context.Context, staging Staging, paths []string, replacements ...Staged) error {
+	return c.run(func() error { return Local{}.Retire(ctx, staging, paths, replacements...) })
 }

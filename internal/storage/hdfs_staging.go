@@ -174,7 +174,7 @@ func (h *hdfsFS) Condemn(ctx context.Context, staging Staging) error {
 }
 
 // Retire works as Local's does: the name node refuses a move into a directory that has gone.
-func (h *hdfsFS) Retire(ctx context.Context, staging Staging, paths []string) error {
+func (h *hdfsFS) Retire(ctx context.Context, staging Staging, paths []string, _ ...Staged) error {
 	for _, old := range paths {
 		name, grave := h.name(old), path.Join(h.name(staging.retiredDir()), flatName(old))
 		if err := ignoreMissing(h.call(ctx, "delete", name, func(client *hdfs.Client) error { return client.Rename(name, grave) })); err != nil {

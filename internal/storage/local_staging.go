@@ -186,7 +186,7 @@ func (Local) Condemn(_ context.Context, staging Staging) error {
 
 // Retire moves the files into a directory and then removes it, after which
 // the kernel refuses every late move.
-func (Local) Retire(_ context.Context, staging Staging, paths []string) error {
+func (Local) Retire(_ context.Context, staging Staging, paths []string, _ ...Staged) error {
 	for _, path := range paths {
 		err := os.Rename(path, filepath.Join(staging.retiredDir(), flatName(path)))
 		if err == nil {

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"net/http"
 	"path"
+	"slices"
 	"time"
 
 	"github.com/minio/minio-go/v7"
@@ -24,6 +25,9 @@ import (
 //     Retire waits until others' leases are too, or all they signed has expired.
 //
 // So there is a wait only after a caller has crashed or stalled in mid-Retire.
+//
+// A key that has a replacement is never deleted, but written over. On AWS a
+// deletion outranks every upload to that key that began before it.
 const (
 	deletionLife = 20 * time.Second
 	// clockSlack is how far a caller's clock may be ahead of the server's.
@@ -51,22 +55,24 @@ func (s *s3FS) Condemn(ctx context.Context, staging Staging) error {
 	return s.putPart(ctx, r.warrant, new(part), minio.PutObjectOptions{})
 }
 
-func (s *s3FS) Retire(ctx context.Context, staging Staging, paths []string) error {
+func (s *s3FS) Retire(ctx context.Context, staging Staging, paths []string, replacements ...Staged) error {
 	r, err := s.retirement(staging)
 	if err != nil {
 		return err
 	}
 	if _, err = s.head(ctx, r.warrant); err == nil {
-		err = r.execute(ctx, paths)
+		err = r.execute(ctx, paths, replacements)
+	} else {
+		err = ignoreMissing(err)
 	}
-	if err := ignoreMissing(err); err != nil {
+	if err != nil {
 		return err
 	}
 	return r.outlastLeases(ctx)
 }
 
 // execute keeps its lease after an error, as a request may still be on its way.
-func (r retirement) execute(ctx context.Context, paths []string) error {
+func (r retirement) execute(ctx context.Context, paths []string, replacements []Staged) error {
 	lease := r.leases.join(rand.Text())
 	if err := r.putPart(ctx, lease, new(part), minio.PutObjectOptions{}); err != nil {
 		return err
@@ -75,12 +81,36 @@ func (r retirement) execute(ctx context.Context, paths []string) error {
 	if err != nil {
 		return err
 	}
+	staged := map[string]Staged{}
+	for _, file := range replacements {
+		staged[file.Path] = file
+	}
+	var writtenOver []Staged
 	for _, keys := range [][]string{first, rest} {
+		keys = slices.DeleteFunc(keys, func(key string) bool {
+			file, replaced := staged[r.root.withKey(key).String()]
+			if replaced {
+				writtenOver = append(writtenOver, file)
+			}
+			return replaced
+		})
 		if err := inParallel(ctx, keys, r.deleteIfWarranted); err != nil {
 			return err
 		}
 	}
+	if err := inParallel(ctx, writtenOver, r.writeOver); err != nil {
+		return err
+	}
 	return errors.Join(r.remove(ctx, r.warrant), r.remove(ctx, lease))
+}
+
+// writeOver needs no warrant, as an upload can be completed only once.
+func (r retirement) writeOver(ctx context.Context, file Staged) error {
+	u, err := uploadOf(file)
+	if err != nil {
+		return err
+	}
+	return r.settle(ctx, u, r.complete(ctx, u, file.Size, true))
 }
 
 // condemned lists the keys at or under the first path, and those of the others.

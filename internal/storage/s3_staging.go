@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"net/url"
+	"path"
 	"strings"
 	"time"
 
@@ -28,7 +30,9 @@ const (
 
 type upload struct {
 	at address
-	id string
+	// root is that of the staging.
+	root address
+	id   string
 	// mark is the owner and a random name.
 	mark string
 }
@@ -41,15 +45,19 @@ type ticket struct {
 
 func (u upload) metadata() string { return url.PathEscape(u.mark) }
 
-func (u upload) handle() string { return u.metadata() + " " + u.id }
+func (u upload) handle() string { return u.metadata() + " " + url.PathEscape(u.root.key) + " " + u.id }
 
 func uploadOf(file Staged) (u upload, err error) {
-	mark, id, _ := strings.Cut(file.Handle, " ")
+	mark, rest, _ := strings.Cut(file.Handle, " ")
+	root, id, _ := strings.Cut(rest, " ")
 	if u.mark, err = url.PathUnescape(mark); err != nil {
 		return u, err
 	}
-	u.id = id
+	if root, err = url.PathUnescape(root); err != nil {
+		return u, err
+	}
 	u.at, err = parseURL(file.Path)
+	u.root, u.id = u.at.withKey(root), id
 	return u, err
 }
 
@@ -124,18 +132,53 @@ func (s *s3FS) Publish(ctx context.Context, files ...Staged) error {
 		if err := s.checkPublished(ctx, u); !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
+		if file.Size == 0 {
+			return s.settle(ctx, u, s.completeAfresh(ctx, u))
+		}
 		return s.settle(ctx, u, s.complete(ctx, u, file.Size, false))
 	})
 }
 
-// complete asks for the parts, which keeps a handle short whatever the file's size.
+// completeAfresh publishes an empty file by a new upload, which a deletion since
+// it was staged does not outrank. That is how a marker follows the one retired.
+// A plain PUT would do, but Abort could not stop a late caller's.
+func (s *s3FS) completeAfresh(ctx context.Context, u upload) error {
+	w, err := s.newWriter(ctx, Staging{u.root.String(), path.Dir(u.mark)}, strings.TrimPrefix(u.at.key, u.root.prefix()))
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+	w.upload.mark = u.mark
+	if _, err := w.Finish(); err != nil {
+		return err
+	}
+	// While the first upload stands, an Abort is still to come, and will find the new one.
+	if _, err := s.parts(ctx, u, 0); err != nil {
+		return cmp.Or(s.abortUpload(ctx, w.upload), s.remove(ctx, w.ticket), err)
+	}
+	if err := s.complete(ctx, w.upload, 0, false); err != nil {
+		return err
+	}
+	return s.abortUpload(ctx, u)
+}
+
 func (s *s3FS) complete(ctx context.Context, u upload, size int64, replace bool) error {
+	parts, err := s.parts(ctx, u, size)
+	if err != nil {
+		return err
+	}
+	_, err = s.client.CompleteMultipartUpload(ctx, u.at.host, u.at.key, u.id, parts, writeOptions(replace))
+	return s.failure("publish", u.at, err)
+}
+
+// parts asks the service, which keeps a handle short whatever the file's size.
+func (s *s3FS) parts(ctx context.Context, u upload, size int64) ([]minio.CompletePart, error) {
 	var parts []minio.CompletePart
 	var held int64
 	for page := (minio.ListObjectPartsResult{IsTruncated: true}); page.IsTruncated; {
 		var err error
 		if page, err = s.client.ListObjectParts(ctx, u.at.host, u.at.key, u.id, page.NextPartNumberMarker, 1000); err != nil {
-			return s.failure("publish", u.at, err)
+			return nil, s.failure("publish", u.at, err)
 		}
 		for _, part := range page.ObjectParts {
 			// SeaweedFS lists a part as often as it was sent.
@@ -145,10 +188,9 @@ func (s *s3FS) complete(ctx context.Context, u upload, size int64, replace bool)
 		}
 	}
 	if held != size || len(parts) == 0 {
-		return pathError("publish", u.at.String(), fs.ErrNotExist)
+		return nil, pathError("publish", u.at.String(), fs.ErrNotExist)
 	}
-	_, err := s.client.CompleteMultipartUpload(ctx, u.at.host, u.at.key, u.id, parts, writeOptions(replace))
-	return s.failure("publish", u.at, err)
+	return parts, nil
 }
 
 // settle finds out what a refused write means. An upload that is already
@@ -166,6 +208,7 @@ func (s *s3FS) settle(ctx context.Context, u upload, refusal error) error {
 			return err
 		case !errors.Is(refusal, fs.ErrNotExist):
 			return refusal
+		case errors.Is(err, fs.ErrExist) && try < settleTries-1: // it may be the object that is being written over
 		case !errors.Is(err, fs.ErrNotExist):
 			return err
 		}

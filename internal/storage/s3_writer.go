@@ -46,7 +46,7 @@ func (s *s3FS) newWriter(ctx context.Context, staging Staging, name string) (*s3
 	if err := cmp.Or(err, staging.checkName(name)); err != nil {
 		return nil, err
 	}
-	w := &s3Writer{s3: s, upload: upload{at: root.join(name), mark: staging.Owner + "/" + rand.Text()}, filling: new(part)}
+	w := &s3Writer{s3: s, upload: upload{at: root.join(name), root: root, mark: staging.Owner + "/" + rand.Text()}, filling: new(part)}
 	w.ticket = root.join(StagingDir, w.upload.mark+ticketSuffix)
 	w.ctx, w.cancel = context.WithCancel(ctx)
 	w.sending, w.failed = errgroup.WithContext(w.ctx)

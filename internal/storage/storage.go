@@ -46,8 +46,10 @@ type FS interface {
 	// Retire removes files and directories under the staging's root, the first
 	// before the rest, to make way for new ones. Once one call has succeeded,
 	// no call with the same staging removes anything, however late it runs, so
-	// a caller that was paused cannot remove the replacements.
-	Retire(ctx context.Context, staging Staging, paths []string) error
+	// a caller that was paused cannot remove the replacements. Every staged file
+	// that takes an old one's name must be among those, unless it is empty. Retire
+	// may publish them, after it has removed the rest.
+	Retire(ctx context.Context, staging Staging, paths []string, replacements ...Staged) error
 }
 
 // File describes a file or directory.

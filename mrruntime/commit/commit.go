@@ -176,14 +176,14 @@ func complete(ctx context.Context, fsys storage.FS, list *mrpb.CommitList) error
 }
 
 func publish(ctx context.Context, fsys storage.FS, list *mrpb.CommitList) error {
-	if len(list.Retire) > 0 {
-		if err := fsys.Retire(ctx, storage.Staging{Root: list.Output, Owner: list.Owner}, list.Retire); err != nil {
-			return err
-		}
-	}
 	files := make([]storage.Staged, len(list.Files))
 	for i, file := range list.Files {
 		files[i] = staged(file)
+	}
+	if len(list.Retire) > 0 {
+		if err := fsys.Retire(ctx, storage.Staging{Root: list.Output, Owner: list.Owner}, list.Retire, files...); err != nil {
+			return err
+		}
 	}
 	if err := fsys.Publish(ctx, files...); err != nil {
 		return err

@@ -145,7 +145,7 @@ func (b *brittle) Condemn(ctx context.Context, s storage.Staging) error {
 	return b.do(func() error { return b.Local.Condemn(ctx, s) })
 }
 
-func (b *brittle) Retire(ctx context.Context, s storage.Staging, paths []string) error {
+func (b *brittle) Retire(ctx context.Context, s storage.Staging, paths []string, _ ...storage.Staged) error {
 	for i := range paths {
 		if err := b.do(func() error { return nil }); err != nil {
 			// Retire stops at a path that cannot be renamed.

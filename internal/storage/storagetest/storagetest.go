@@ -168,17 +168,21 @@ func (s *suite) retiring() {
 	stageBoth := func(owner string) []storage.Staged {
 		return []storage.Staged{s.stage(owner, "part", "same"), s.stage(owner, "dir/part", "same")}
 	}
-	s.check(errors.Join(s.fs.Publish(s.ctx, stageBoth("old")...), s.put("partner", "kept", false)))
-	replacements, old := stageBoth("new"), []string{s.path("part"), s.path("dir"), s.path("missing")}
+	s.check(s.fs.Publish(s.ctx, stageBoth("old")...))
+	s.check(errors.Join(s.put("marker", "", false), s.put("changed", "old", false), s.put("dir/extra", "old", false), s.put("partner", "kept", false)))
+	replacements, marker := append(stageBoth("new"), s.stage("new", "changed", "new")), s.stage("new", "marker", "")
+	old := []string{s.path("marker"), s.path("changed"), s.path("part"), s.path("dir"), s.path("missing")}
+	retire := func() error { return s.fs.Retire(s.ctx, s.staging("new"), old, replacements...) }
 	s.check(s.fs.Condemn(s.ctx, s.staging("new")))
-	s.wantVisible("dir/part=same", "part=same", "partner=kept")
-	s.check(s.fs.Retire(s.ctx, s.staging("new"), old))
-	s.wantVisible("partner=kept")
-	s.check(s.fs.Publish(s.ctx, replacements...))
-	s.check(s.fs.Retire(s.ctx, s.staging("new"), old))
-	s.check(s.fs.Abort(s.ctx, s.staging("new")))
-	s.check(s.fs.Retire(s.ctx, s.staging("new"), old))
-	s.wantVisible("dir/part=same", "part=same", "partner=kept")
+	s.wantVisible("changed=old", "dir/extra=old", "dir/part=same", "marker=", "part=same", "partner=kept")
+	s.check(errors.Join(retire(), s.fs.Publish(s.ctx, replacements...)))
+	s.wantVisible("changed=new", "dir/part=same", "part=same", "partner=kept")
+	s.check(s.fs.Publish(s.ctx, marker))
+	s.check(errors.Join(retire(), s.fs.Abort(s.ctx, s.staging("new")), retire()))
+	s.wantVisible("changed=new", "dir/part=same", "marker=", "part=same", "partner=kept")
+	s.check(s.fs.Delete(s.ctx, marker.Path))
+	s.want(s.fs.Publish(s.ctx, marker), fs.ErrNotExist)
+	s.wantMissing(marker.Path)
 }
 
 func (s *suite) putting() {
