@@ -82,6 +82,9 @@ func (a *Access) connectS3() (*s3FS, error) {
 	return &s3FS{minio.Core{Client: client}}, nil
 }
 
+// conflictCode says that a deletion or another write overtook a conditional write.
+const conflictCode = "ConditionalRequestConflict"
+
 // errPrecondition means that a conditional request found another object.
 var errPrecondition = errors.New("the object has been replaced")
 
@@ -94,10 +97,10 @@ func (s *s3FS) failure(op string, at address, err error) error {
 		err = explain(fs.ErrInvalid, "there is no bucket %s at %s", at.host, service)
 	case answer.StatusCode == http.StatusNotFound, code == minio.NoSuchUpload:
 		err = fs.ErrNotExist
-	case answer.StatusCode == http.StatusPreconditionFailed:
+	case answer.StatusCode == http.StatusPreconditionFailed, code == conflictCode:
 		err = errPrecondition
 	case answer.StatusCode == http.StatusMovedPermanently:
-		err = explain(fs.ErrInvalid, "the bucket %s is in another region: correct or unset %s", at.host, RegionVariable)
+		err = explain(fs.ErrInvalid, "the bucket %s is in another region: set %s to %s", at.host, RegionVariable, cmp.Or(answer.Region, "its own"))
 	case answer.StatusCode == http.StatusForbidden, code == "ExpiredToken", code == "InvalidToken":
 		err = explain(fs.ErrPermission, "%s refused these credentials (%s): %s", service, code, answer.Message)
 	case answer.StatusCode == http.StatusBadRequest && code != "RequestTimeout" && code != "IncompleteBody" && code != "BadDigest":

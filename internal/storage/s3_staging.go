@@ -168,6 +168,9 @@ func (s *s3FS) complete(ctx context.Context, u upload, size int64, replace bool)
 		return err
 	}
 	_, err = s.client.CompleteMultipartUpload(ctx, u.at.host, u.at.key, u.id, parts, writeOptions(replace))
+	if minio.ToErrorResponse(err).Code == conflictCode {
+		err = fs.ErrNotExist // AWS will never complete this upload
+	}
 	return s.failure("publish", u.at, err)
 }
 
