@@ -139,7 +139,7 @@ func link(file Staged) error {
 	return &fs.PathError{Op: "publish", Path: file.Path, Err: fs.ErrExist}
 }
 
-// Put implements FS.
+// Put gives a replacement the old file's permissions, so a private file stays so.
 func (l Local) Put(ctx context.Context, staging Staging, name string, content io.Reader, replace bool) error {
 	defer drop(staging, filepath.Join(staging.Root, StagingDir)) //nolint:errcheck // the outcome does not depend on it
 	staged, err := stageAll(ctx, l, staging, name, content)
@@ -148,6 +148,11 @@ func (l Local) Put(ctx context.Context, staging Staging, name string, content io
 	}
 	if err = l.Publish(ctx, staged); !replace || !errors.Is(err, fs.ErrExist) {
 		return err
+	}
+	if old, err := os.Stat(staged.Path); err == nil {
+		if err := os.Chmod(staged.Handle, old.Mode().Perm()); err != nil {
+			return err
+		}
 	}
 	if err := os.Rename(staged.Handle, staged.Path); err != nil {
 		return err

@@ -40,3 +40,12 @@ func TestOpeningAPipeIsRefusedWithoutWaiting(t *testing.T) {
 		t.Errorf("got: %v", err)
 	}
 }
+
+func TestAReplacedFileStaysPrivate(t *testing.T) {
+	dir := t.TempDir()
+	check(t, os.WriteFile(dir+"/key", []byte("old"), 0o600))
+	check(t, Local{}.Put(t.Context(), Staging{dir, "o"}, "key", strings.NewReader("newer"), true))
+	if info := must(os.Stat(dir + "/key")); info.Mode() != 0o600 || info.Size() != 5 {
+		t.Errorf("it has mode %v and %d bytes", info.Mode(), info.Size())
+	}
+}
