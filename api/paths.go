@@ -15,3 +15,19 @@ func MayBeGlob(path string) bool { return strings.ContainsAny(path, "*?[{") }
 
 // EscapeGlob returns the part of a glob that matches only this path.
 func EscapeGlob(path string) string { return globSyntax.ReplaceAllString(path, `\$0`) }
+
+// WithSlashes writes hdfs:/x, weft:/x and s3:/bucket/x in full. Hadoop prints the
+// first, and joining paths makes the others; none means a directory named "hdfs:".
+func WithSlashes(path string) string {
+	scheme, rest, found := strings.Cut(path, ":/")
+	if !found || strings.HasPrefix(rest, "/") {
+		return path
+	}
+	switch scheme {
+	case "hdfs", "weft":
+		return scheme + ":///" + rest
+	case "s3", "s3a", "s3n":
+		return scheme + "://" + rest
+	}
+	return path
+}

@@ -160,6 +160,7 @@ func absoluteInput(dir, path string) string {
 
 // absolute does not clean the path: ".." after a link is for the file system to resolve.
 func absolute(dir, path string) string {
+	path = api.WithSlashes(path)
 	scheme, _, hasScheme := strings.Cut(path, "://")
 	if path == "" || filepath.IsAbs(path) || (hasScheme && !strings.Contains(scheme, "/")) {
 		return path

@@ -35,6 +35,9 @@ func (c *cli) fsCommand() *cobra.Command {
 			if err := r.open(); err != nil {
 				return err
 			}
+			for i, path := range args {
+				args[i] = api.WithSlashes(path)
+			}
 			return run(context.Background(), args)
 		}}
 	}
