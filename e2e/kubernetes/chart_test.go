@@ -34,6 +34,10 @@ func TestChartRendersItsOptions(t *testing.T) {
 	}
 }
 
+func TestChartKeepsADigestOutOfLabels(t *testing.T) {
+	render(t, "--set", "image.tag=1.2.3@sha256:ab").WantStdout(`"localhost/weft:1.2.3@sha256:ab"`, `app.kubernetes.io/version: "1.2.3"`)
+}
+
 func TestChartRefusesBadValues(t *testing.T) {
 	for value, cause := range map[string]string{
 		"resourceManager.replicas=2":               "replicas",

@@ -19,7 +19,7 @@ app.kubernetes.io/component: {{ . }}
 {{- define "weft.labels" -}}
 {{- $root := first . -}}
 {{ include "weft.selector" . }}
-app.kubernetes.io/version: {{ $root.Values.image.tag | default $root.Chart.AppVersion | trunc 63 | quote }}
+app.kubernetes.io/version: {{ $root.Values.image.tag | default $root.Chart.AppVersion | splitList "@" | first | trunc 63 | quote }}
 app.kubernetes.io/managed-by: {{ $root.Release.Service }}
 {{- end }}
 
