@@ -84,7 +84,7 @@ func drain(ctx context.Context, stash *Stash, runs []Run, partition int) (record
 	for merger.Next() {
 		records = append(records, record{partition, string(merger.Key()), string(merger.Value())})
 	}
-	if merger.Err() == nil && (merger.Next() || merger.Fraction() != 1) {
+	if merger.Err() == nil && (merger.Next() || len(records) > 0 && merger.Fraction() != 1) {
 		return nil, errors.New("the merge ended before its end")
 	}
 	return records, merger.Err()

@@ -104,12 +104,7 @@ func (m *Merger) Value() []byte {
 func (m *Merger) Err() error { return m.err }
 
 // Fraction is the share of the records that Next has returned.
-func (m *Merger) Fraction() float64 {
-	if m.total == 0 {
-		return 1
-	}
-	return float64(m.taken) / float64(m.total)
-}
+func (m *Merger) Fraction() float64 { return float64(m.taken) / float64(max(m.total, 1)) }
 
 func (m *Merger) encoded() []byte { return m.current.block[m.current.start:m.current.end] }
 
