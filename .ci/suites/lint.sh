@@ -4,7 +4,8 @@ need_go github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 need_python ruff mypy
 
 go mod tidy -diff
-tags=$(git grep -h '^//go:build [a-z]*$' -- 'e2e/*.go' | cut -d' ' -f2 | sort -u | paste -sd,)
+# A suite's tests have its name as their build tag.
+tags=qemu,$(basename -s .sh .ci/suites/*.sh | grep -vx race | paste -sd,)
 golangci-lint run --build-tags "$tags"
 go vet ./...
 GOOS=darwin GOARCH=arm64 go vet ./cmd/weft ./examples/...

@@ -64,7 +64,7 @@ type verifier struct {
 func (v *verifier) Read(p []byte) (int, error) {
 	n, err := v.content.Read(p)
 	v.hash.Write(p[:n])
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		if got := hex.EncodeToString(v.hash.Sum(nil)); got != v.want {
 			err = fmt.Errorf("%w: artifact %s has the content of %s", ErrBadHash, v.want, got)
 		}

@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"fmt"
 	"reflect"
+	"slices"
 	"unsafe"
 )
 
@@ -121,7 +122,7 @@ func (c *Coder[T]) Decode(data []byte) (value T) {
 	case rawString:
 		*(*string)(unsafe.Pointer(&value)) = string(data)
 	case rawBytes:
-		*(*[]byte)(unsafe.Pointer(&value)) = data[:len(data):len(data)]
+		*(*[]byte)(unsafe.Pointer(&value)) = slices.Clip(data)
 	case custom:
 		value, err = c.custom.Decode(data)
 	case fixed:

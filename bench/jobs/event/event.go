@@ -25,10 +25,8 @@ func Parse(line []byte) (e Event, err error) {
 
 // Field cuts the first field off a line.
 func Field(line []byte) (field, rest []byte) {
-	if tab := bytes.IndexByte(line, '\t'); tab >= 0 {
-		return line[:tab], line[tab+1:]
-	}
-	return line, nil
+	field, rest, _ = bytes.Cut(line, []byte{'\t'})
+	return field, rest
 }
 
 // Number is Field for a whole number.
