@@ -5,8 +5,9 @@ package api
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
+
+	"github.com/weftmr/weft/api/lazy"
 )
 
 // AppID identifies an application. A MapReduce job is an application, and its
@@ -17,12 +18,12 @@ type AppID struct {
 	Sequence int
 }
 
-var idPattern = regexp.MustCompile(`^(?:application|job|task|attempt|container_e\d+)_(\d{1,18})_(\d{1,9})(?:_\w+)?$`)
+var idPattern = lazy.Regexp(`^(?:application|job|task|attempt|container_e\d+)_(\d{1,18})_(\d{1,9})(?:_\w+)?$`)
 
 // ParseAppID returns the application that an application, job, task, attempt
 // or container ID belongs to.
 func ParseAppID(id string) (AppID, error) {
-	match := idPattern.FindStringSubmatch(id)
+	match := idPattern().FindStringSubmatch(id)
 	if match == nil {
 		return AppID{}, fmt.Errorf("%q is not an ID such as job_1700000000000_0001", id)
 	}

@@ -1,20 +1,21 @@
 package api
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/weftmr/weft/api/lazy"
 )
 
 // StoreScheme starts a path in the cluster store's data area.
 const StoreScheme = "weft://"
 
-var globSyntax = regexp.MustCompile(`[*?[\]{}\\]`)
+var globSyntax = lazy.Regexp(`[*?[\]{}\\]`)
 
 // MayBeGlob reports whether an input is read as a glob when no file has that very name.
 func MayBeGlob(path string) bool { return strings.ContainsAny(path, "*?[{") }
 
 // EscapeGlob returns the part of a glob that matches only this path.
-func EscapeGlob(path string) string { return globSyntax.ReplaceAllString(path, `\$0`) }
+func EscapeGlob(path string) string { return globSyntax().ReplaceAllString(path, `\$0`) }
 
 // WithSlashes writes hdfs:/x, weft:/x and s3:/bucket/x in full. Hadoop prints the
 // first, and joining paths makes the others; none means a directory named "hdfs:".

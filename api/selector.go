@@ -2,9 +2,10 @@ package api
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/weftmr/weft/api/lazy"
 )
 
 // Selector picks nodes by their labels, as in "ssd && !spot || gpu", where &&
@@ -19,13 +20,13 @@ const (
 )
 
 var (
-	validLabel    = regexp.MustCompile(`^` + labelPattern + `$`)
-	validSelector = regexp.MustCompile(`^(` + termPattern + `((&&|\|\|)` + termPattern + `)*)?$`)
+	validLabel    = lazy.Regexp(`^` + labelPattern + `$`)
+	validSelector = lazy.Regexp(`^(` + termPattern + `((&&|\|\|)` + termPattern + `)*)?$`)
 )
 
 // CheckLabel refuses what cannot be the name of a label or a countable resource.
 func CheckLabel(name string) error {
-	if !validLabel.MatchString(name) {
+	if !validLabel().MatchString(name) {
 		return fmt.Errorf("%.100q is not a name: one has up to 63 letters, digits or _./=- and starts with a letter or digit", name)
 	}
 	return nil
@@ -33,7 +34,7 @@ func CheckLabel(name string) error {
 
 // Check refuses a selector that is malformed.
 func (s Selector) Check() error {
-	if len(s) > maxSelectorBytes || !validSelector.MatchString(string(s)) {
+	if len(s) > maxSelectorBytes || !validSelector().MatchString(string(s)) {
 		return fmt.Errorf(`%.100q is not a label expression of up to %d bytes, such as "ssd && !spot || gpu"`, s, maxSelectorBytes)
 	}
 	return nil

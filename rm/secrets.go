@@ -3,10 +3,10 @@ package rm
 import (
 	"context"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/weftmr/weft/api/lazy"
 	"github.com/weftmr/weft/api/platformpb"
 )
 
@@ -15,7 +15,7 @@ const (
 	maxSecretBytes = 32 << 10
 )
 
-var secretName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,127}$`)
+var secretName = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_]{0,127}$`)
 
 // Seal checks and encrypts secrets for ApplicationSpec.Secrets. Each becomes a
 // variable in all of the application's containers.
@@ -26,7 +26,7 @@ func (s *Server) Seal(secrets map[string]string) (map[string][]byte, error) {
 	sealed := make(map[string][]byte, len(secrets))
 	for name, value := range secrets {
 		switch {
-		case !secretName.MatchString(name):
+		case !secretName().MatchString(name):
 			// What is there instead may be the value.
 			return nil, invalid("a secret's name must be that of a variable: up to 128 letters, digits and underscores")
 		case strings.HasPrefix(name, "WEFT_"):

@@ -3,17 +3,17 @@ package rm
 import (
 	"bytes"
 	"context"
-	"regexp"
 	"time"
 
 	"github.com/weftmr/weft/api"
+	"github.com/weftmr/weft/api/lazy"
 	"github.com/weftmr/weft/api/platformpb"
 	"github.com/weftmr/weft/api/statepb"
 	"github.com/weftmr/weft/internal/access"
 	"github.com/weftmr/weft/internal/auth"
 )
 
-var userName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.@-]{0,63}$`)
+var userName = lazy.Regexp(`^[A-Za-z0-9_][A-Za-z0-9_.@-]{0,63}$`)
 
 // Authenticate says whose a token is, or gives auth.ErrBadToken. It works on
 // any member; one that is cut off from the leader does not hear of revocations.
@@ -66,7 +66,7 @@ func (s *Server) findToken(ctx context.Context, id string) (*statepb.Token, erro
 // CreateToken issues a token, of which only a hash is kept.
 func (s *Server) CreateToken(ctx context.Context, user string, role api.Role) (api.Token, error) {
 	switch {
-	case !userName.MatchString(user):
+	case !userName().MatchString(user):
 		return api.Token{}, invalid("a user's name has 1 to 64 letters, digits and characters of _.@-, unlike %.80q", user)
 	case role != api.AdminRole && role != api.UserRole && role != api.MetricsRole:
 		return api.Token{}, invalid("there is no role %.40q; there are admin, user and metrics", role)

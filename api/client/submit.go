@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/weftmr/weft/api"
+	"github.com/weftmr/weft/api/lazy"
 )
 
 // Request describes a job as `weft run` does. Relative paths start at this
@@ -114,7 +114,7 @@ func (r *Request) Submission() (*api.Submission, error) {
 		input.Path = absoluteInput(dir, input.Path)
 		s.NamedInputs, texts = append(s.NamedInputs, input), append(texts, input.Path)
 	}
-	if i := slices.IndexFunc(texts, ownDescriptor.MatchString); i >= 0 {
+	if i := slices.IndexFunc(texts, ownDescriptor().MatchString); i >= 0 {
 		return nil, fmt.Errorf("%s is open only in this process, and tasks run in others: name a file or directory", texts[i])
 	}
 	if err := checkText(texts, r.Secrets, r.Conf, r.Env); err != nil {
@@ -127,7 +127,7 @@ func (r *Request) Submission() (*api.Submission, error) {
 }
 
 // ownDescriptor matches the paths that mean another file in each process.
-var ownDescriptor = regexp.MustCompile(`^/(dev/std(in|out|err)|(dev|proc/self)/fd/\d+)$`)
+var ownDescriptor = lazy.Regexp(`^/(dev/std(in|out|err)|(dev|proc/self)/fd/\d+)$`)
 
 // checkText refuses the bytes that JSON would silently replace.
 func checkText(texts []string, secrets map[string]string, public ...map[string]string) error {

@@ -4,9 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/weftmr/weft/api/lazy"
 )
 
 // absolutePath is made absolute unless it is a URL.
@@ -59,13 +60,13 @@ func (v *vcores) Set(text string) error {
 // unit is binary and a bare number counts MiB.
 type memorySize int64
 
-var sizePattern = regexp.MustCompile(`^(\d+(?:\.\d+)?) ?(?:([mgt])i?b?)?$`)
+var sizePattern = lazy.Regexp(`^(\d+(?:\.\d+)?) ?(?:([mgt])i?b?)?$`)
 
 func (m *memorySize) Type() string   { return "size" }
 func (m *memorySize) String() string { return strconv.FormatInt(int64(*m), 10) }
 
 func (m *memorySize) Set(text string) error {
-	if match := sizePattern.FindStringSubmatch(strings.ToLower(text)); match != nil {
+	if match := sizePattern().FindStringSubmatch(strings.ToLower(text)); match != nil {
 		number, _ := strconv.ParseFloat(match[1], 64) // too many digits give infinity
 		size := number * map[string]float64{"": 1, "m": 1, "g": 1 << 10, "t": 1 << 20}[match[2]]
 		if size >= 128 && size <= 64<<20 {

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"os"
 	"os/user"
-	"regexp"
 	"strings"
 
 	"github.com/weftmr/weft/api"
+	"github.com/weftmr/weft/api/lazy"
 	"github.com/weftmr/weft/internal/storage"
 	"github.com/weftmr/weft/mrruntime/settings"
 )
@@ -15,7 +15,7 @@ import (
 const defaultFSKey = "fs.defaultFS"
 
 // uriRoot matches the scheme and any authority that a path starts with.
-var uriRoot = regexp.MustCompile(`^([a-zA-Z][a-zA-Z0-9+.-]*):(?://([^/]*)|(/))`)
+var uriRoot = lazy.Regexp(`^([a-zA-Z][a-zA-Z0-9+.-]*):(?://([^/]*)|(/))`)
 
 // namespace turns Hadoop's paths into Weft's. The zero namespace is the local files.
 type namespace struct {
@@ -34,7 +34,7 @@ func newNamespace(conf settings.Conf) (namespace, error) {
 	if defaultFS == "local" {
 		return namespace{}, nil
 	}
-	if !uriRoot.MatchString(defaultFS) {
+	if !uriRoot().MatchString(defaultFS) {
 		defaultFS = "hdfs://" + defaultFS
 	}
 	name := os.Getenv("HADOOP_USER_NAME")
@@ -61,7 +61,7 @@ func (l location) spell(path string) string {
 }
 
 func (n namespace) locate(path string) location {
-	match := uriRoot.FindStringSubmatch(path)
+	match := uriRoot().FindStringSubmatch(path)
 	if match == nil {
 		if strings.HasPrefix(path, "/") {
 			return location{root: n.root, rest: path}

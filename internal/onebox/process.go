@@ -7,11 +7,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"syscall"
 	"time"
 
+	"github.com/weftmr/weft/api/lazy"
 	"github.com/weftmr/weft/internal/daemon"
 	"github.com/weftmr/weft/internal/lockfile"
 	"github.com/weftmr/weft/nm"
@@ -26,7 +26,7 @@ const (
 // stopGrace is how long a daemon has to stop before it is killed.
 const stopGrace = 15 * time.Second
 
-var plainWord = regexp.MustCompile(`^[\w/.,:=-]+$`)
+var plainWord = lazy.Regexp(`^[\w/.,:=-]+$`)
 
 // process is a daemon that Up has started.
 type process struct {
@@ -108,7 +108,7 @@ func stopAll(dir string) error {
 	problems := []error{err}
 	for _, role := range []string{managerRole, nodeRole} {
 		for _, entry := range entries {
-			if !entry.IsDir() || !daemonName.MatchString(entry.Name()) || !strings.HasPrefix(entry.Name(), role) {
+			if !entry.IsDir() || !daemonName().MatchString(entry.Name()) || !strings.HasPrefix(entry.Name(), role) {
 				continue
 			}
 			daemonDir := filepath.Join(dir, entry.Name())
@@ -125,7 +125,7 @@ func stopAll(dir string) error {
 func shellWords(words ...string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		if quoted[i] = word; !plainWord.MatchString(word) {
+		if quoted[i] = word; !plainWord().MatchString(word) {
 			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 	}

@@ -10,12 +10,12 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/weftmr/weft/api/client"
+	"github.com/weftmr/weft/api/lazy"
 	"github.com/weftmr/weft/internal/auth"
 	"github.com/weftmr/weft/internal/daemon"
 	"github.com/weftmr/weft/internal/lockfile"
@@ -35,7 +35,7 @@ const (
 	managerRole, nodeRole = "rm", "nm"
 )
 
-var daemonName = regexp.MustCompile(`^(rm|nm)-\d+$`)
+var daemonName = lazy.Regexp(`^(rm|nm)-\d+$`)
 
 // UpConfig describes a cluster on this machine. Listen and the counts default
 // to what the directory last had.

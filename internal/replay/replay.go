@@ -9,13 +9,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strconv"
 
 	"google.golang.org/protobuf/proto"
 
 	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/api/client"
+	"github.com/weftmr/weft/api/lazy"
 	"github.com/weftmr/weft/api/mrpb"
 	"github.com/weftmr/weft/internal/jobbinary"
 	"github.com/weftmr/weft/mrruntime/local"
@@ -30,12 +30,12 @@ type Task struct {
 	Step, Index int32
 }
 
-var taskPattern = regexp.MustCompile(`^(?:(?:task|attempt)_\d+_\d+_)?(?:s([1-9]\d{0,8})_)?(?:([mr])_)?(\d{1,9})(?:_\d+)?$`)
+var taskPattern = lazy.Regexp(`^(?:(?:task|attempt)_\d+_\d+_)?(?:s([1-9]\d{0,8})_)?(?:([mr])_)?(\d{1,9})(?:_\d+)?$`)
 
 // ParseTask reads the ID of a task or attempt of a job, or the end of one: 3,
 // m_000003, or s2_m_000003 in a pipeline's second step.
 func ParseTask(job api.AppID, text string) (Task, error) {
-	match := taskPattern.FindStringSubmatch(text)
+	match := taskPattern().FindStringSubmatch(text)
 	if match == nil {
 		return Task{}, fmt.Errorf("%q is not a map's number, or an ID such as %s", text, job.Task(0, 'm', 0))
 	}

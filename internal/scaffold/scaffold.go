@@ -6,8 +6,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"github.com/weftmr/weft/api/lazy"
 )
 
 // The template is a package of this module, so that it is built and tested with it.
@@ -21,7 +22,7 @@ var (
 // placeholder stands for the job's name in the template.
 const placeholder = "JOBNAME"
 
-var jobName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]*$`)
+var jobName = lazy.Regexp(`^[A-Za-z0-9][A-Za-z0-9_-]*$`)
 
 // Write makes a job in dir, which must be new or empty, and gives it dir's name.
 func Write(dir string, sdk SDK) error {
@@ -30,7 +31,7 @@ func Write(dir string, sdk SDK) error {
 		return err
 	}
 	name := filepath.Base(absolute)
-	if !jobName.MatchString(name) {
+	if !jobName().MatchString(name) {
 		return fmt.Errorf("%q cannot name a job: use ASCII letters and digits, with - or _ between them", name)
 	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {

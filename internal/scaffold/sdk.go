@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"runtime"
 	"strings"
+
+	"github.com/weftmr/weft/api/lazy"
 )
 
 const sdkModule = "github.com/weftmr/weft"
@@ -19,10 +21,10 @@ type SDK struct {
 }
 
 var (
-	moduleLine = regexp.MustCompile(`(?m)^module ` + regexp.QuoteMeta(sdkModule) + `\s*$`)
-	goLine     = regexp.MustCompile(`(?m)^go \S+`)
+	moduleLine = lazy.Regexp(`(?m)^module ` + regexp.QuoteMeta(sdkModule) + `\s*$`)
+	goLine     = lazy.Regexp(`(?m)^go \S+`)
 	// requirement relies on go.mod being formatted as the go command leaves it.
-	requirement = regexp.MustCompile(`(?m)^(?:\t|require )(\S+ v\S+)`)
+	requirement = lazy.Regexp(`(?m)^(?:\t|require )(\S+ v\S+)`)
 )
 
 // FindSDK opens the source in dir. If dir is empty it looks in the usual places.
@@ -71,7 +73,7 @@ func openSDK(dir string) (SDK, error) {
 	if err != nil {
 		return SDK{}, err
 	}
-	if !moduleLine.Match(goMod) {
+	if !moduleLine().Match(goMod) {
 		return SDK{}, errors.New("its go.mod is not that of " + sdkModule)
 	}
 	goSum, err := os.ReadFile(filepath.Join(dir, "go.sum"))
@@ -82,9 +84,9 @@ func openSDK(dir string) (SDK, error) {
 // the SDK a job comes to import, the go command then has nothing to look up.
 func (s SDK) moduleFile(name string) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "module example.com/%s\n\n%s\n\n", name, goLine.FindString(s.goMod))
+	fmt.Fprintf(&text, "module example.com/%s\n\n%s\n\n", name, goLine().FindString(s.goMod))
 	fmt.Fprintf(&text, "require %s v0.0.0\n\nreplace %[1]s => %q\n\nrequire (\n", sdkModule, s.Dir)
-	for _, match := range requirement.FindAllStringSubmatch(s.goMod, -1) {
+	for _, match := range requirement().FindAllStringSubmatch(s.goMod, -1) {
 		fmt.Fprintf(&text, "\t%s // indirect\n", match[1])
 	}
 	return text.String() + ")\n"

@@ -8,7 +8,8 @@ import (
 	"fmt"
 	"hash"
 	"io"
-	"regexp"
+
+	"github.com/weftmr/weft/api/lazy"
 )
 
 // ArtifactDir holds each artifact under its SHA-256.
@@ -20,11 +21,11 @@ const MaxArtifactBytes = 4 << 30
 // ErrBadHash means that a hash is malformed, or is not that of the content.
 var ErrBadHash = errors.New("wrong SHA-256")
 
-var hashPattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
+var hashPattern = lazy.Regexp(`^[0-9a-f]{64}$`)
 
 // ArtifactName names the artifact with this SHA-256.
 func ArtifactName(sha string) (string, error) {
-	if !hashPattern.MatchString(sha) {
+	if !hashPattern().MatchString(sha) {
 		return "", fmt.Errorf("%w: %q is not 64 lower-case hexadecimal digits", ErrBadHash, sha)
 	}
 	return ArtifactDir + sha, nil

@@ -2,8 +2,8 @@ package mr
 
 import (
 	"fmt"
-	"regexp"
 
+	"github.com/weftmr/weft/api/lazy"
 	"github.com/weftmr/weft/mrruntime/format"
 	"github.com/weftmr/weft/mrruntime/task"
 )
@@ -14,7 +14,7 @@ type Output[K, V any] struct {
 	format format.Output[K, V]
 }
 
-var outputName = regexp.MustCompile(`^[A-Za-z0-9]{1,100}$`)
+var outputName = lazy.Regexp(`^[A-Za-z0-9]{1,100}$`)
 
 // NamedOutput defines the files NAME-m-00000, NAME-r-00000 and so on. A task
 // makes its file with its first record. The name is letters and digits, and not "part".
@@ -32,7 +32,7 @@ func (o Output[K, V]) WriteIn(ctx *Context, dir string, key K, value V) {
 	}
 	files, ok := ctx.outputs[o.name].(*task.Output[K, V])
 	if !ok {
-		if _, taken := ctx.outputs[o.name]; taken || o.name == "part" || !outputName.MatchString(o.name) {
+		if _, taken := ctx.outputs[o.name]; taken || o.name == "part" || !outputName().MatchString(o.name) {
 			ctx.attempt.Fail(Permanent(fmt.Errorf(
 				`%q cannot name an output: a name is letters and digits, is not "part", and is used for one type of record`, o.name)))
 			return

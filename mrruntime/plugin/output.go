@@ -3,11 +3,11 @@ package plugin
 import (
 	"bytes"
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
 
+	"github.com/weftmr/weft/api/lazy"
 	"github.com/weftmr/weft/internal/redact"
 )
 
@@ -20,8 +20,8 @@ const (
 )
 
 var (
-	handshakeLine = regexp.MustCompile(`1\|(\d+)\|unix\|([^|\n]+)\|grpc\|[^\n]*\n`)
-	crashStart    = regexp.MustCompile(`panic: |fatal error: |SIG[A-Z]+: `)
+	handshakeLine = lazy.Regexp(`1\|(\d+)\|unix\|([^|\n]+)\|grpc\|[^\n]*\n`)
+	crashStart    = lazy.Regexp(`panic: |fatal error: |SIG[A-Z]+: `)
 )
 
 // handshakeFilter picks go-plugin's handshake out of whatever a job's code
@@ -40,7 +40,7 @@ func (f *handshakeFilter) Write(p []byte) (int, error) {
 		return f.rest.Write(p)
 	}
 	f.held = append(f.held, p...)
-	for _, at := range handshakeLine.FindAllSubmatchIndex(f.held, -1) {
+	for _, at := range handshakeLine().FindAllSubmatchIndex(f.held, -1) {
 		if bytes.HasPrefix(f.held[at[4]:], []byte(f.socketDir)) {
 			f.version, _ = strconv.Atoi(string(f.held[at[2]:at[3]]))
 			_, err := f.handshake.Write(f.held[at[0]:at[1]])
@@ -109,7 +109,7 @@ func (o *output) keep(p []byte) (int, error) {
 func (o *output) crashReport() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	starts := crashStart.FindAllIndex(o.recent, -1)
+	starts := crashStart().FindAllIndex(o.recent, -1)
 	if starts == nil {
 		return ""
 	}

@@ -16,11 +16,11 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
 
+	"github.com/weftmr/weft/api/lazy"
 	"github.com/weftmr/weft/mrruntime/sorter"
 )
 
@@ -32,7 +32,7 @@ const (
 	maxMapsPerRequest = 256
 )
 
-var attemptPattern = regexp.MustCompile(`^\w{1,128}$`)
+var attemptPattern = lazy.Regexp(`^\w{1,128}$`)
 
 // A preface comes before each run in an answer.
 type preface struct {
@@ -76,7 +76,7 @@ func parseRequest(r *http.Request) (partition int, attempts []string, err error)
 		return 0, nil, fmt.Errorf("a request may name %d attempts, and this one names %d", maxMapsPerRequest, len(attempts))
 	}
 	for _, attempt := range attempts {
-		if !attemptPattern.MatchString(attempt) {
+		if !attemptPattern().MatchString(attempt) {
 			return 0, nil, fmt.Errorf("%q is not an attempt's ID", attempt)
 		}
 	}

@@ -43,7 +43,7 @@ func newCommand(role, text string, lines settings.Lines, conf settings.Conf) (*c
 	} else if role == "mapper" {
 		c.mayStopAfter = settings.StreamMayStopAfter.Get(conf)
 	}
-	if javaClass.MatchString(text) {
+	if javaClass().MatchString(text) {
 		return nil, fmt.Errorf("the %s %s is a Java class, which Weft cannot run; give a command in its place", role, text)
 	}
 	if !settings.StreamShell.Get(conf) {

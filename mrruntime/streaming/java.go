@@ -4,16 +4,16 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/weftmr/weft/api/lazy"
 	"github.com/weftmr/weft/mrruntime/settings"
 )
 
 // javaClass matches com.example.Mapper, but not the files count.R or word.count.R.
-var javaClass = regexp.MustCompile(`^([a-z_][a-z0-9_]*\.){2,}[A-Z][\w$]*[a-z][\w$]*$`)
+var javaClass = lazy.Regexp(`^([a-z_][a-z0-9_]*\.){2,}[A-Z][\w$]*[a-z][\w$]*$`)
 
 // className drops the package of a class of Hadoop's, so that those of its old
 // and new interfaces are one. Anyone else's class keeps its whole name.

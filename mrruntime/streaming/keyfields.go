@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/weftmr/weft/api/lazy"
 	"github.com/weftmr/weft/mrruntime/settings"
 )
 
@@ -19,7 +19,7 @@ type keySpec struct {
 	numeric, reverse    bool
 }
 
-var keyOption = regexp.MustCompile(`^-k(\d{1,9})(?:\.(\d{1,9}))?([nr]*)(?:,(\d{1,9})(?:\.(\d{1,9}))?([nr]*))?$`)
+var keyOption = lazy.Regexp(`^-k(\d{1,9})(?:\.(\d{1,9}))?([nr]*)(?:,(\d{1,9})(?:\.(\d{1,9}))?([nr]*))?$`)
 
 // parseKeySpecs reads options such as "-n -k2,2 -k1.3r". Like Hadoop, it ignores
 // any word that is not -k…, -n, -r or -nr, since jobs have come to depend on that.
@@ -54,7 +54,7 @@ func parseKeySpecs(setting settings.Setting[string], conf settings.Conf) ([]keyS
 }
 
 func parseKeySpec(word string) (spec keySpec, valid bool) {
-	match := keyOption.FindStringSubmatch(word)
+	match := keyOption().FindStringSubmatch(word)
 	if match == nil {
 		return spec, false
 	}

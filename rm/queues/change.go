@@ -3,13 +3,13 @@ package queues
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/weftmr/weft/api/lazy"
 	"github.com/weftmr/weft/api/platformpb"
 )
 
@@ -26,7 +26,7 @@ const (
 	rounding = 1e-6
 )
 
-var namePart = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
+var namePart = lazy.Regexp(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
 
 // Change returns the tree with some queues defined anew and others removed,
 // or says why there can be no such tree. A definition without secrets keeps
@@ -94,7 +94,7 @@ func checkName(name string) error {
 		return invalid("root stands for the whole cluster, and cannot be defined as a queue")
 	case len(parts) > maxDepth:
 		return invalid("queue %.100q is %d levels deep, and the limit is %d", name, len(parts), maxDepth)
-	case slices.ContainsFunc(parts, func(part string) bool { return !namePart.MatchString(part) }):
+	case slices.ContainsFunc(parts, func(part string) bool { return !namePart().MatchString(part) }):
 		return invalid("%.100q is not a queue's name: each part between dots has 1 to 64 letters, digits, - or _, and starts with a letter or digit", name)
 	}
 	return nil

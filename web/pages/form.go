@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/weftmr/weft/api"
+	"github.com/weftmr/weft/api/lazy"
 	"github.com/weftmr/weft/mrruntime/settings"
 )
 
@@ -110,7 +110,7 @@ func (f form) lines(field string) (lines []string) {
 }
 
 // namedInput cannot match a path, which has a slash before any equals sign.
-var namedInput = regexp.MustCompile(`^([^/="]+)=(.*)$`)
+var namedInput = lazy.Regexp(`^([^/="]+)=(.*)$`)
 
 func (f form) submission() (s *api.Submission, err error) {
 	s = &api.Submission{Output: f.text("output"), Overwrite: f.Has("overwrite"), Name: f.text("name"), Queue: f.text("queue"), Timeout: f.text("timeout")}
@@ -139,7 +139,7 @@ func (f form) submission() (s *api.Submission, err error) {
 	}
 	for _, line := range f.lines("inputs") {
 		input := api.Input{Path: unquote(line)}
-		if named := namedInput.FindStringSubmatch(line); named != nil {
+		if named := namedInput().FindStringSubmatch(line); named != nil {
 			input = api.Input{Name: named[1], Path: unquote(named[2])}
 		}
 		s.NamedInputs = append(s.NamedInputs, input)

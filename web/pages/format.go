@@ -5,7 +5,6 @@ import (
 	"html/template"
 	"maps"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/weftmr/weft/api"
+	"github.com/weftmr/weft/api/lazy"
 	"github.com/weftmr/weft/api/platformpb"
 	"github.com/weftmr/weft/internal/console"
 )
@@ -80,12 +80,12 @@ func shortID(id string) string {
 	return id
 }
 
-var taskFailed = regexp.MustCompile(`^task_\w+ failed[^:]*: `)
+var taskFailed = lazy.Regexp(`^task_\w+ failed[^:]*: `)
 
 // cause is as much of why an application or an attempt ended as a table has room for.
 func cause(diagnostics string) string {
 	line, _, _ := strings.Cut(diagnostics, "\n")
-	return fmt.Sprintf("%.200s", taskFailed.ReplaceAllString(line, ""))
+	return fmt.Sprintf("%.200s", taskFailed().ReplaceAllString(line, ""))
 }
 
 // withQuery is an address with one parameter changed, or with "" removed.

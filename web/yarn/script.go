@@ -4,15 +4,16 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/weftmr/weft/api/lazy"
 )
 
 var (
 	placeholders = strings.NewReplacer("<LOG_DIR>", "${WEFT_LOG_DIR}", "<CPS>", ":", "{{", "$", "}}", "")
-	variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-	reference    = regexp.MustCompile(`\$\{?(\w+)`)
+	variableName = lazy.Regexp(`^[A-Za-z_]\w*$`)
+	reference    = lazy.Regexp(`\$\{?(\w+)`)
 )
 
 // launchScript does what YARN's launch_container.sh does. That puts each value,
@@ -35,13 +36,13 @@ func launchScript(command string, env map[string]string) (string, error) {
 		}
 		delete(unset, name)
 		value = placeholders.Replace(value)
-		for _, match := range reference.FindAllStringSubmatch(value, -1) {
+		for _, match := range reference().FindAllStringSubmatch(value, -1) {
 			export(match[1])
 		}
 		fmt.Fprintf(&script, "export %s=\"%s\"\n", name, value)
 	}
 	for _, name := range slices.Sorted(maps.Keys(env)) {
-		if !variableName.MatchString(name) {
+		if !variableName().MatchString(name) {
 			return "", fmt.Errorf("%.60q is not a name for an environment variable", name)
 		}
 		export(name)
