@@ -1,6 +1,9 @@
 package rm
 
-import "testing"
+import (
+	"testing"
+	"time"
+)
 
 func TestOnlyADrainedNodeIsForgottenWhenItTakesItsLeave(t *testing.T) {
 	r := startRig(t, 1)
@@ -14,4 +17,21 @@ func TestOnlyADrainedNodeIsForgottenWhenItTakesItsLeave(t *testing.T) {
 		nodes := must(r.leader().Nodes(r.ctx))
 		return len(nodes) == 1 && nodes[0].ID == restarting.id && nodes[0].State == NodeDisconnected
 	})
+}
+
+func TestAPendingApplicationWaitsForADrainedNodeThatItNeeds(t *testing.T) {
+	r := startRig(t, 1)
+	nodes := []*fakeNode{r.addNode("leaves"), r.addNode("stays")}
+	for _, n := range nodes {
+		r.check(r.leader().Drain(r.ctx, n.id))
+	}
+	spec := newSpec()
+	spec.LargestContainer = resources(4000, 900) // fits only on another node than its AppMaster's
+	r.submit(spec)
+	nodes[0].silent.Store(true)
+	nodes[0].do(func() { r.check(nodes[0].stream.CloseSend()) })
+	r.until("the node has left", func() bool { return len(must(r.leader().Nodes(r.ctx))) == 1 })
+	r.advance(time.Second)
+	r.advance(2 * time.Minute)
+	r.addNode("leaves").nextMaster().succeed()
 }

@@ -29,6 +29,8 @@ type liveApp struct {
 	obstacle string
 	// unfitSince is when no known node was large enough any more, or zero.
 	unfitSince time.Duration
+	// waitsUntil gives a drained node, which may be all that fits, time to return.
+	waitsUntil time.Duration
 	timeout    *time.Timer
 	spending   spending
 	// wantingSince is when it began to wait for its next container, or zero.
@@ -263,7 +265,7 @@ func (l *leader) checkFit(a *liveApp) {
 		a.unfitSince = 0
 	case a.unfitSince == 0:
 		a.unfitSince = l.clock
-	case l.clock-a.unfitSince > l.config.NodeTimeout:
+	case l.clock > max(a.unfitSince+l.config.NodeTimeout, a.waitsUntil):
 		a.unfitSince = 0
 		outcome, diagnostics := platformpb.Outcome_FAILED, err.Error()
 		if a.record.CommitDecision != "" {

@@ -174,6 +174,9 @@ func (l *leader) loseNode(n *liveNode) {
 	if drained {
 		l.config.Log.Info("a drained node has left", "node", id)
 		l.forgetNode(id)
+		for _, a := range l.apps {
+			a.waitsUntil = l.clock + lostNodeMemory
+		}
 		return
 	}
 	l.config.Log.Warn("a node was lost", "node", id, "containers", containers)
