@@ -3,6 +3,8 @@ package rm
 import (
 	"testing"
 	"time"
+
+	"github.com/weftmr/weft/api/platformpb"
 )
 
 func TestOnlyADrainedNodeIsForgottenWhenItTakesItsLeave(t *testing.T) {
@@ -22,16 +24,18 @@ func TestOnlyADrainedNodeIsForgottenWhenItTakesItsLeave(t *testing.T) {
 func TestAPendingApplicationWaitsForADrainedNodeThatItNeeds(t *testing.T) {
 	r := startRig(t, 1)
 	nodes := []*fakeNode{r.addNode("leaves"), r.addNode("stays")}
-	for _, n := range nodes {
-		r.check(r.leader().Drain(r.ctx, n.id))
-	}
+	r.check(r.leader().Drain(r.ctx, "leaves"))
+	nodes[1].do(func() { nodes[1].status.Problem = "disk full"; nodes[1].sendStatus() })
+	r.until("neither takes work", func() bool { return must(r.leader().Nodes(r.ctx))[1].State == NodeUnhealthy })
 	spec := newSpec()
 	spec.LargestContainer = resources(4000, 900) // fits only on another node than its AppMaster's
-	r.submit(spec)
+	id := r.submit(spec)
 	nodes[0].silent.Store(true)
 	nodes[0].do(func() { r.check(nodes[0].stream.CloseSend()) })
 	r.until("the node has left", func() bool { return len(must(r.leader().Nodes(r.ctx))) == 1 })
 	r.advance(time.Second)
 	r.advance(2 * time.Minute)
-	r.addNode("leaves").nextMaster().succeed()
+	r.addNode("leaves")
+	r.addNode("stays")
+	r.await(id, func(app Application) bool { return app.State == platformpb.Application_RUNNING })
 }

@@ -701,6 +701,8 @@ type Result struct {
 	// the digests of the map outputs that it read.
 	Digest uint64        `protobuf:"fixed64,3,opt,name=digest" json:"digest,omitempty"`
 	Files  []*StagedFile `protobuf:"bytes,4,rep,name=files" json:"files,omitempty"`
+	// The last text that the job's code set.
+	Status string `protobuf:"bytes,5,opt,name=status" json:"status,omitempty"`
 	// Heaviest first.
 	HeavyKeys []*HeavyKey `protobuf:"bytes,20,rep,name=heavy_keys,json=heavyKeys" json:"heavy_keys,omitempty"`
 	// The part of the process's peak memory that was uncollected garbage.
@@ -765,6 +767,13 @@ func (x *Result) GetFiles() []*StagedFile {
 		return x.Files
 	}
 	return nil
+}
+
+func (x *Result) GetStatus() string {
+	if x != nil {
+		return x.Status
+	}
+	return ""
 }
 
 func (x *Result) GetHeavyKeys() []*HeavyKey {
@@ -920,12 +929,13 @@ const file_mrpb_attempt_proto_rawDesc = "" +
 	"StagedFile\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x12\n" +
 	"\x04size\x18\x02 \x01(\x03R\x04size\x12\x16\n" +
-	"\x06handle\x18\x03 \x01(\tR\x06handle\"\xfc\x01\n" +
+	"\x06handle\x18\x03 \x01(\tR\x06handle\"\x94\x02\n" +
 	"\x06Result\x12*\n" +
 	"\afailure\x18\x01 \x01(\v2\x10.weft.mr.FailureR\afailure\x12,\n" +
 	"\bcounters\x18\x02 \x03(\v2\x10.weft.mr.CounterR\bcounters\x12\x16\n" +
 	"\x06digest\x18\x03 \x01(\x06R\x06digest\x12)\n" +
-	"\x05files\x18\x04 \x03(\v2\x13.weft.mr.StagedFileR\x05files\x120\n" +
+	"\x05files\x18\x04 \x03(\v2\x13.weft.mr.StagedFileR\x05files\x12\x16\n" +
+	"\x06status\x18\x05 \x01(\tR\x06status\x120\n" +
 	"\n" +
 	"heavy_keys\x18\x14 \x03(\v2\x11.weft.mr.HeavyKeyR\theavyKeys\x12#\n" +
 	"\rgarbage_bytes\x18\x15 \x01(\x03R\fgarbageBytes\"\xb5\x01\n" +

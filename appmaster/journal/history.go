@@ -74,6 +74,7 @@ type attempt struct {
 
 	heavyKeys    []*mrpb.HeavyKey
 	garbageBytes int64
+	status       string
 }
 
 // NewHistory returns the history of a job that has done nothing.
@@ -117,7 +118,7 @@ func (h *History) Apply(records ...*mrpb.Record) {
 // Progress notes how far a running attempt is, which is not journaled.
 func (h *History) Progress(id string, progress *mrpb.Progress) {
 	if a := h.running[id]; a != nil {
-		a.progress, a.heavyKeys = progress, progress.GetHeavyKeys()
+		a.progress, a.status, a.heavyKeys = progress, progress.GetStatus(), progress.GetHeavyKeys()
 	}
 }
 
@@ -175,7 +176,7 @@ func (h *History) end(at int64, ended *mrpb.AttemptEnded) {
 	delete(h.running, a.Id)
 	a.state, a.finishedMS, a.progress, a.nodeURL = ended.State, at, nil, ended.NodeUrl
 	a.failure, a.digest, a.files = result.GetFailure(), result.GetDigest(), result.GetFiles()
-	a.heavyKeys, a.garbageBytes = result.GetHeavyKeys(), result.GetGarbageBytes()
+	a.status, a.heavyKeys, a.garbageBytes = result.GetStatus(), result.GetHeavyKeys(), result.GetGarbageBytes()
 	a.counts = h.totals.pack(result.GetCounters())
 
 	p, names := &h.current().phases[a.Type], jobCounters[a.Type]

@@ -246,7 +246,7 @@ func (a *attempt) brief() *mrpb.AttemptReport {
 		NodeId: a.NodeId, NodeUrl: a.nodeURL, ContainerId: a.ContainerId,
 		MemoryMb: a.MemoryMb, Speculative: a.Speculative,
 		StartedUnixMs: a.startedMS, FinishedUnixMs: a.finishedMS,
-		Progress: a.fraction(), Phase: a.progress.GetPhase(), Status: a.progress.GetStatus(),
+		Progress: a.fraction(), Phase: a.progress.GetPhase(), Status: a.status,
 		Failure: a.failure, Digest: a.digest, HeavyKeys: a.heavyKeys,
 	}
 }

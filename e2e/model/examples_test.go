@@ -19,7 +19,7 @@ var exampleOutputs = map[string]string{
 	"grep":          "Raft elects a leader\n",
 	"invertedindex": "leader\tguide.md:2\n",
 	"join":          "Acme,skates,2026-01-03T08:15:00Z\n",
-	"pagerank":      "a\t",
+	"pagerank":      "home\t1.520096\tabout blog\n",
 	"phonetraffic":  "13600000005\t2001\t10\t2011\n",
 	"sessions":      "u1,2026-01-02T11:30:00Z,2026-01-02T11:30:00Z,1\n",
 	"topn":          "a\t2\nleader\t2\n",

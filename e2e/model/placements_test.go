@@ -112,7 +112,8 @@ type result struct {
 func (p *place) run(job string, flags ...string) result {
 	p.t.Helper()
 	status := harness.JSON[api.Job](p.start(job, flags...).Want(0))
-	if status.Uber != (p.placement == "uber") {
+	// A job without input files is never known to be tiny.
+	if status.Uber != (p.placement == "uber" && (slices.Contains(flags, "-i") || slices.Contains(flags, "-I"))) {
 		p.t.Errorf("uber is %v", status.Uber)
 	}
 	r := result{status, p.t, readOutput(p.t, status.Output)}

@@ -56,6 +56,8 @@ func (p *Program) Run(ctx context.Context, spec *mrpb.Attempt, umbilical program
 	}
 	a.heap.sample()
 	result.Counters, result.HeavyKeys, result.GarbageBytes = a.Counters.Snapshot(), a.progress.heavy, a.heap.garbage()
+	last, _ := a.takeReport()
+	result.Status = last.Status
 	return result
 }
 
