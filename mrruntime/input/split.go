@@ -38,7 +38,8 @@ func SortingSplitSize(totalBytes int64, slots int, taskMemoryBytes int64) int64 
 func evenSplitSize(totalBytes int64, slots int, largest int64) int64 {
 	perSlot := divideUp(totalBytes, int64(max(slots, 1)))
 	waves := max(divideUp(perSlot, max(largest, minAutoSplitBytes)), 1)
-	return max(divideUp(perSlot, waves), minAutoSplitBytes)
+	// A huge input gets splits that spill, rather than more of them than a job may have.
+	return max(divideUp(perSlot, waves), minAutoSplitBytes, totalBytes/(format.MaxSplits/2))
 }
 
 // MapOnlySplitSize is AutoSplitSize for a job whose splits become its part

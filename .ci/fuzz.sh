@@ -1,5 +1,6 @@
 # Fuzzes each parser for FUZZ_TIME. An input that fails is saved in its package's testdata/fuzz.
-source "$(dirname "$0")/../tools.sh"
+# It is not a suite, since chance decides what it finds. go test runs the seeds.
+source "$(dirname "$0")/tools.sh"
 
 for package in mrruntime/format e2e/fuzz; do
   go test -c -fuzz . -o "$tools/fuzz.test" "./$package"
