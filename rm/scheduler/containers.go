@@ -163,8 +163,12 @@ func (s *Scheduler) ContainerExited(nodeID string, exit *platformpb.ContainerExi
 	}
 }
 
-// end finishes a container without word from its node.
+// end finishes a container without word from its node. Ending a master ends its
+// unlaunched grants, so a loop over containers may come to one that has gone.
 func (s *Scheduler) end(c *container, reason platformpb.ContainerExit_Reason, diagnostics string) {
+	if s.containers[c.Id] != c {
+		return
+	}
 	s.finish(c, pendingExit{exit: &platformpb.ContainerExit{ContainerId: c.Id, Reason: reason, Diagnostics: diagnostics}})
 }
 
