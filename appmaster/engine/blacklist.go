@@ -1,12 +1,18 @@
 package engine
 
-import "github.com/weftmr/weft/mrruntime/settings"
+import (
+	"slices"
+
+	"github.com/weftmr/weft/mrruntime/settings"
+)
 
 // blacklist remembers where the job's attempts have gone wrong.
 type blacklist struct {
 	strikes map[string]int
 	// listed is in the order that nodes were added.
 	listed []string
+	// cutOff has the nodes from which a container could not reach the AppMaster.
+	cutOff []string
 }
 
 func (e *Engine) strike(node string) {
@@ -17,12 +23,18 @@ func (e *Engine) strike(node string) {
 }
 
 // avoidedNodes is at most half the cluster: with more, the fault is probably
-// the job's.
-func (e *Engine) avoidedNodes() []string {
-	return e.nodes.listed[:min(len(e.nodes.listed), e.pool.nodes/2)]
+// the job's. That cannot be so of nodes that are cut off, and those may be all
+// but the AppMaster's own.
+func (e *Engine) avoidedNodes() (avoided []string) {
+	for i, node := range e.nodes.listed {
+		if i < e.pool.nodes/2 || slices.Contains(e.nodes.cutOff, node) {
+			avoided = append(avoided, node)
+		}
+	}
+	return avoided
 }
 
 func (b *blacklist) forgive() {
 	clear(b.strikes)
-	b.listed = nil
+	b.listed, b.cutOff = nil, nil
 }

@@ -63,6 +63,18 @@ func TestANodeThatCannotReachTheAppMasterIsAvoidedAtNoCost(t *testing.T) {
 	h.wantFinished()
 }
 
+func TestAnAppMasterCutOffFromAllOtherNodesAvoidsThemAll(t *testing.T) {
+	h := start(t, 1, 0, settings.Conf{settings.NodeMaxFailures.Key: "1"})
+	h.send(ClusterChanged{&platformpb.ClusterView{Nodes: 3, LargestNode: &platformpb.Resources{MemoryMb: 8192, Millicores: 4000}}})
+	for i, node := range []string{"a", "b"} {
+		h.grant(node)
+		h.send(Unreachable{&platformpb.ContainerExit{ContainerId: h.launch(fmt.Sprint("m0_", i)).Worker}})
+	}
+	if avoided := h.demand.AvoidNodes; !slices.Equal(avoided, []string{"a", "b"}) {
+		t.Errorf("avoiding %v, want a and b", avoided)
+	}
+}
+
 func TestOutOfMemoryGrows(t *testing.T) {
 	for largestMB, want := range map[int64][]string{
 		8192: {"1x2048", "1x4096", "raise mapreduce.map.memory.mb"},

@@ -214,6 +214,9 @@ func (e *Engine) workerUnreachable(exit *platformpb.ContainerExit) {
 		e.evict(a)
 		e.lose(a, &mrpb.Failure{Message: "its container never reached the AppMaster", Detail: exit.Diagnostics})
 		e.strike(w.node)
+		if !slices.Contains(e.nodes.cutOff, w.node) {
+			e.nodes.cutOff = append(e.nodes.cutOff, w.node)
+		}
 	}
 }
 
