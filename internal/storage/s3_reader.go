@@ -17,6 +17,7 @@ const (
 	chunksAhead = 6
 	// largestChunk is a part, of which SeaweedFS reads all to serve any range.
 	largestChunk = firstPartBytes
+	// chunkTries counts only the answers that break off with nothing gained.
 	chunkTries   = 4
 	chunkTimeout = 2 * time.Minute
 )
@@ -130,10 +131,12 @@ func (r *s3Reader) start(start, end int64) *chunk {
 		defer close(c.done)
 		c.data = make([]byte, end-start)
 		// The library repeats a failed request, but not an answer that breaks off.
-		for filled, try, brokeOff := 0, 0, true; brokeOff && try < chunkTries; try++ {
+		for filled, try, brokeOff := 0, 0, true; brokeOff && try < chunkTries; {
 			var n int
 			n, brokeOff, c.err = r.get(ctx, c.data[filled:], start+int64(filled))
-			filled += n
+			if filled += n; n == 0 {
+				try++
+			}
 		}
 		c.err = r.s3.failure("read", r.at, c.err)
 	}()

@@ -60,9 +60,12 @@ def tour_cluster():
     assert rm.cluster_scheduler_queue_availability(rm.cluster_queue_partition(rm.cluster_scheduler_queue("etl"), ""), 1)
 
     query = {"qry": "Hadoop:service=ResourceManager,name=ClusterMetrics"}
-    beans = requests.get(rm_url + "/jmx", query, auth=auth).json()
-    assert beans["beans"][0]["NumActiveNMs"] == 1, beans
-    answers.append(beans)
+
+    def beans():
+        return requests.get(rm_url + "/jmx", query, auth=auth).json()
+
+    until(lambda: beans()["beans"][0]["NumActiveNMs"] == 1)  # Hadoop caches these for seconds
+    answers.append(beans())
 
 
 def submit():
