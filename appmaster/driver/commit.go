@@ -21,6 +21,11 @@ const (
 )
 
 func (d *driver) prepareCommit(ctx context.Context) error {
+	// The journal refuses a superseded AppMaster, which would otherwise stage
+	// its marker in an output that its successor has finished.
+	if err := d.flush(ctx); err != nil {
+		return err
+	}
 	request := commit.Request{
 		JobID:     d.Job.Job(),
 		Master:    d.Master,
@@ -79,10 +84,8 @@ func (d *driver) scratchDirs() (dirs []string) {
 // commit proposes the journal's list. The list is durable before the decision,
 // so if a predecessor's was decided, this is the same one.
 func (d *driver) commit(ctx context.Context) error {
-	if d.writer != nil {
-		if err := d.writer.Flush(ctx); err != nil {
-			return err
-		}
+	if err := d.flush(ctx); err != nil {
+		return err
 	}
 	list := d.history.CommitList()
 	decision := commit.Decision(list)
@@ -91,4 +94,11 @@ func (d *driver) commit(ctx context.Context) error {
 	}
 	ctx = context.WithoutCancel(ctx) // it is too late to stop
 	return d.persist(ctx, func() error { return commit.Complete(ctx, list, decision) })
+}
+
+func (d *driver) flush(ctx context.Context) error {
+	if d.writer == nil {
+		return nil
+	}
+	return d.writer.Flush(ctx)
 }
