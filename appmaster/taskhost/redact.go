@@ -21,8 +21,12 @@ func (d discreet) Report(progress *mrpb.Progress) {
 }
 
 func (d discreet) redactResult(result *mrpb.Result) {
-	d.redactNames(result.GetCounters(), result.GetHeavyKeys())
-	if failure := result.GetFailure(); failure != nil {
+	if result == nil {
+		return
+	}
+	result.Status = d.secrets.From(result.Status)
+	d.redactNames(result.Counters, result.HeavyKeys)
+	if failure := result.Failure; failure != nil {
 		failure.Message, failure.Detail = d.secrets.From(failure.Message), d.secrets.From(failure.Detail)
 	}
 }
