@@ -63,23 +63,16 @@ func (f files) history(ctx context.Context) (*journal.History, error) {
 
 // status is the summary if there is one, and otherwise what the journal says.
 func (f files) status(ctx context.Context) (*mrpb.Status, error) {
-	if summary := f.summary(ctx); summary != nil {
-		return summary, nil
+	if content, err := f.Get(ctx, summaryFile); err == nil {
+		if summary := new(mrpb.Status); proto.Unmarshal(content, summary) == nil {
+			return summary, nil
+		}
 	}
 	history, err := f.history(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return history.Status(), nil
-}
-
-// summary is nil unless one is stored.
-func (f files) summary(ctx context.Context) *mrpb.Status {
-	summary := new(mrpb.Status)
-	if content, err := f.Get(ctx, summaryFile); err != nil || proto.Unmarshal(content, summary) != nil {
-		return nil
-	}
-	return summary
 }
 
 func (f files) putSummary(ctx context.Context, status *mrpb.Status) error {

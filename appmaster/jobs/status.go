@@ -12,7 +12,6 @@ import (
 	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/api/mrpb"
 	"github.com/weftmr/weft/api/platformpb"
-	"github.com/weftmr/weft/appmaster/journal"
 	"github.com/weftmr/weft/appmaster/report"
 	"github.com/weftmr/weft/internal/apps"
 	"github.com/weftmr/weft/internal/store"
@@ -65,9 +64,7 @@ func (s *Service) describe(ctx context.Context, app rm.Application) *api.Job {
 	status := liveStatus(app)
 	var unreadable error
 	if status == nil && len(app.Attempts) > 0 {
-		if status = stored.summary(ctx); status == nil {
-			unreadable = s.withHistory(ctx, app, func(history *journal.History) { status = history.Status() })
-		}
+		status, unreadable = stored.status(ctx)
 	}
 	general := apps.Describe(app)
 	job := report.Job(status, general.State)
