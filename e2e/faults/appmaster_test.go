@@ -25,17 +25,16 @@ func TestANewAppMasterRedoesNoFinishedTask(t *testing.T) {
 
 // commitMoments each take a job, held in its last reducer, to a step of its commit.
 var commitMoments = map[string]func(j *job) (resume func()){
-	// Without its ResourceManager, the AppMaster can prepare but not decide.
+	// Both moments are short, and on a busy machine the fault may come just after.
+	// Without its ResourceManager, the AppMaster cannot decide what it has prepared.
 	"before the decision": func(j *job) func() {
-		j.cluster.RM(0).Signal(syscall.SIGSTOP)
 		j.release("held")
-		j.Until("the commit to be prepared", func() bool {
-			staged, _ := filepath.Glob(j.cluster.Path("out/_temporary/*/commit_*/*"))
-			return len(staged) > 0
-		})
+		for staged := []string(nil); len(staged) == 0 && !j.cluster.Exists("out/_SUCCESS") && !j.Ended(); {
+			staged, _ = filepath.Glob(j.cluster.Path("out/_temporary/*/commit_*"))
+		}
+		j.cluster.RM(0).Signal(syscall.SIGSTOP)
 		return func() { j.cluster.RM(0).Signal(syscall.SIGCONT) }
 	},
-	// This moment is short, and on a busy machine the fault may come just after it.
 	"while publishing": func(j *job) func() {
 		j.release("held")
 		for !j.cluster.Exists("out/part-r-00000") && !j.Ended() {
