@@ -6,20 +6,49 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 )
 
-// encoding is a way to store the events dataset.
-type encoding struct{ format, codec string }
+// encoding is a way to store the events dataset. The formats are those of jobs/convert.
+type encoding struct {
+	format, codec string
+	// DuckDB's table function, with a place for the files' pattern, and its options
+	// for COPY. Both are empty if it lacks the format or codec.
+	reader, writer string
+}
+
+const duckDBLines = `read_csv(%s, columns={Who: BIGINT, Moment: BIGINT, Amount: BIGINT, Item: VARCHAR}, ` +
+	`delim=E'\t', quote='', escape='', header=false, auto_detect=false)`
 
 var encodings = []encoding{
-	{"text", ""}, {"csv", ""}, {"jsonl", ""}, {"parquet", ""}, {"seqfile", ""},
-	{"text", "gzip"}, {"text", "deflate"}, {"text", "zstd"}, {"text", "snappy"}, {"text", "lz4"}, {"text", "bzip2"},
+	{"text", "", duckDBLines, duckDBText},
+	{"csv", "", "read_csv(%s)", "format csv"},
+	{"jsonl", "", "read_ndjson(%s)", "format json"},
+	{"jsonl-nested", "", "read_ndjson(%s)", "format json"},
+	{"parquet", "", "read_parquet(%s)", "format parquet"},
+	{"parquet-nested", "", "read_parquet(%s)", "format parquet"},
+	{"seqfile", "", "", ""},
+	{"text", "gzip", duckDBLines, duckDBText + ", compression gzip, file_extension 'gz'"},
+	{"text", "zstd", duckDBLines, duckDBText + ", compression zstd, file_extension 'zst'"},
+	{"text", "deflate", "", ""}, {"text", "snappy", "", ""}, {"text", "lz4", "", ""}, {"text", "bzip2", "", ""},
 }
 
 func (e encoding) name() string { return cmp.Or(e.codec, e.format) }
 
-// duckDBReaders have a place for the files' pattern.
-var duckDBReaders = map[string]string{"csv": "read_csv(%s)", "jsonl": "read_ndjson(%s)", "parquet": "read_parquet(%s)"}
+// shape is what jobs/convert does with a kind of row, in SQL. The weight takes
+// in every column, so that neither engine can leave one unread.
+type shape struct{ columns, weight string }
+
+func (e encoding) shape() shape {
+	if !strings.HasSuffix(e.format, "-nested") {
+		return shape{"Who, Moment, Amount, Item", "Moment + Amount + strlen(Item)"}
+	}
+	return shape{
+		"Who, nullif(Amount % 3, 0) AS Fee, (Amount - Amount % 3) / 4 AS Price, " +
+			"string_split(Item, '-') AS Tags, {Moment: Moment, Word: Tags[2]} AS Sale",
+		"Sale.Moment + (Price * 4)::BIGINT + coalesce(Fee, 0) + strlen(Tags[1]) + strlen(Sale.Word) + 1",
+	}
+}
 
 // formatWorkloads time each format and codec on the same events.
 func (b *bench) formatWorkloads() []workload {
@@ -27,15 +56,19 @@ func (b *bench) formatWorkloads() []workload {
 	var reads, writes []contender
 	var lastWritten encoding
 	for _, e := range encodings {
-		reads = append(reads, contender{e.name(), events, b.stored(e, b.read(e))})
-		if reader := duckDBReaders[e.name()]; reader != "" {
-			reads = append(reads, contender{"duckdb, " + e.name(), events, b.stored(e, b.duckDBTotals(reader))})
-		}
-		if e.codec != "bzip2" {
-			writes = append(writes, contender{e.name(), events, func(input, output string) (measurement, error) {
+		writer := func(name string, write runner) contender {
+			return contender{name, events, func(input, output string) (measurement, error) {
 				lastWritten = e
-				return b.write(e)(input, output)
-			}})
+				return write(input, output)
+			}}
+		}
+		reads = append(reads, contender{e.name(), events, b.stored(e, b.read(e))})
+		if e.codec != "bzip2" {
+			writes = append(writes, writer(e.name(), b.write(e)))
+		}
+		if e.reader != "" {
+			reads = append(reads, contender{"duckdb-" + e.name(), events, b.stored(e, b.duckDBRead(e))})
+			writes = append(writes, writer("duckdb-"+e.name(), b.duckDBWrite(e)))
 		}
 	}
 	readBack := func(_, output string) (summary, error) {
@@ -93,8 +126,17 @@ func (b *bench) stored(e encoding, run runner) runner {
 	}
 }
 
-func (b *bench) duckDBTotals(reader string) runner {
+func (b *bench) duckDBRead(e encoding) runner {
 	return func(input, output string) (measurement, error) {
-		return b.duckDB(query{sql: fmt.Sprintf("SELECT Who %% 1000, sum(Amount) FROM "+reader+" GROUP BY ALL", sqlText(input+"/part-*"))})(input, output)
+		rows := fmt.Sprintf(e.reader, sqlText(input+"/part-*"))
+		return b.duckDB(query{sql: "SELECT Who % 1000, sum(" + e.shape().weight + ") FROM " + rows + " GROUP BY ALL"})(input, output)
 	}
+}
+
+func (b *bench) duckDBWrite(e encoding) runner {
+	return b.duckDB(query{
+		sql:         "SELECT " + e.shape().columns + " FROM events",
+		tables:      []table{{name: "events", columns: strings.Fields("Who BIGINT Moment BIGINT Amount BIGINT Item VARCHAR Note VARCHAR")}},
+		copyOptions: e.writer + ", per_thread_output, filename_pattern 'part-{i}'",
+	})
 }

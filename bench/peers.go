@@ -29,6 +29,8 @@ type query struct {
 	// tables has the workload's input first.
 	tables  []table
 	ordered bool
+	// copyOptions is set where DuckDB's output is not plain text.
+	copyOptions string
 }
 
 type table struct {
@@ -62,9 +64,10 @@ func (t table) schema(format string) string {
 
 func sqlText(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
 
+const duckDBText = `format csv, delimiter E'\t', quote '', escape '', header false`
+
 // duckDB is spared what it does not need: sniffing, quoting, and keeping an order.
 func (b *bench) duckDB(q query) runner {
-	const plain = `quote '', escape '', header false`
 	return func(input, output string) (measurement, error) {
 		paths, err := b.paths(q, input)
 		if err != nil {
@@ -76,7 +79,7 @@ func (b *bench) duckDB(q query) runner {
 			fmt.Fprintf(&script, `CREATE VIEW %s AS FROM read_csv(%s, columns={%s}, delim=E'\t', quote='', escape='', header=false, auto_detect=false);`,
 				t.name, sqlText(paths[i]), t.schema("'%s': '%s'"))
 		}
-		fmt.Fprintf(&script, `COPY (%s) TO %s (delimiter E'\t', %s)`, q.sql, sqlText(output), plain)
+		fmt.Fprintf(&script, `COPY (%s) TO %s (%s)`, q.sql, sqlText(output), cmp.Or(q.copyOptions, duckDBText))
 		return timeCommand(exec.Command(b.duckdb, "-c", script.String()))
 	}
 }
