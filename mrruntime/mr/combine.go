@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 
+	"github.com/weftmr/weft/api/mrpb"
 	"github.com/weftmr/weft/mrruntime/counters"
 	"github.com/weftmr/weft/mrruntime/sorter"
 	"github.com/weftmr/weft/mrruntime/task"
@@ -11,11 +12,13 @@ import (
 
 func (j Job[K, V]) combines() bool { return j.combine != nil || j.combineAll != nil || j.fold != nil }
 
-func (s *step[K, V]) Combiner(a *task.Attempt, order sorter.Order) func(*sorter.Merger, func(key, value []byte)) error {
-	if !s.combines() {
+func (s *step[K, V]) Combiner(a *task.Attempt, keys task.Keys) sorter.Combiner {
+	reducing := a.Spec.Type == mrpb.TaskType_REDUCE
+	// A reducer does not know its range, so it could not check CombineAll's keys.
+	if !s.combines() || reducing && s.totalOrder && s.combineAll != nil {
 		return nil
 	}
-	return func(in *sorter.Merger, write func(key, value []byte)) error {
+	return func(partition int, in *sorter.Merger, write func(key, value []byte)) error {
 		ctx := newContext(a)
 		ctx.combining = true
 		defer ctx.endGroup()
@@ -26,7 +29,10 @@ func (s *step[K, V]) Combiner(a *task.Attempt, order sorter.Order) func(*sorter.
 			a.Counters.Get(counters.CombineOutputRecords).Add(written)
 		}()
 		if s.combineAll != nil {
-			return s.combineAndSort(ctx, g, order, func(key, value []byte) bool {
+			if reducing {
+				partition = int(a.Spec.Task)
+			}
+			return s.combineAndSort(ctx, g, keys, partition, func(key, value []byte) bool {
 				written++
 				write(key, value)
 				return true
@@ -53,15 +59,28 @@ func (s *step[K, V]) Combiner(a *task.Attempt, order sorter.Order) func(*sorter.
 	}
 }
 
-func (s *step[K, V]) combineAndSort(ctx *Context, g *groups[K, V], order sorter.Order, write func(key, value []byte) bool) error {
-	sorted, err := ctx.attempt.NewSideSort(order)
+// combineAndSort lets the combiner change keys, as long as they stay in their partition.
+func (s *step[K, V]) combineAndSort(ctx *Context, g *groups[K, V], keys task.Keys, partition int, write func(key, value []byte) bool) error {
+	a := ctx.attempt
+	reducers, byKey := int(a.Spec.Reducers), keys.Partitioner(a)
+	sorted, err := a.NewSideSort(keys.Order(a))
 	if err != nil {
 		return err
 	}
 	defer sorted.Close()
 	err = ReduceAll(s.combineAll).run(ctx, g, func(key K, value V) {
-		if err := sorted.Add(g.keyCoder.Encode(key), g.valueCoder.Encode(value)); err != nil {
-			ctx.attempt.Fail(err)
+		k := g.keyCoder.Encode(key)
+		var belongs int
+		if s.partition != nil && reducers > 1 {
+			belongs = s.partition(key, value, reducers)
+		} else {
+			belongs = byKey(k)
+		}
+		if belongs != partition {
+			a.Fail(Permanent(fmt.Errorf("the combiner changed a key: from the records for reducer %d it made the key %.200q, which belongs to reducer %d",
+				partition, display(key), belongs)))
+		} else if err := sorted.Add(k, g.valueCoder.Encode(value)); err != nil {
+			a.Fail(err)
 		}
 	})
 	if err != nil {

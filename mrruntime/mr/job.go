@@ -91,14 +91,16 @@ func (j Job[K, V]) Combine(combine func(ctx *Context, key K, values iter.Seq[V],
 }
 
 // CombineAll is Combine with one call for a whole sorted run of one partition.
-// It may emit any keys in any order: they stay in that partition, and are sorted again.
+// It may emit in any order, and change keys. A record that then belongs to
+// another partition fails the job.
 func (j Job[K, V]) CombineAll(combine func(ctx *Context, groups iter.Seq2[K, iter.Seq[V]], emit Emit[K, V]) error) Job[K, V] {
 	j.combine, j.combineAll = nil, combine
 	return j
 }
 
 // Partition chooses each record's reducer, from 0 to reducers-1, in place of
-// the key's hash. It is not called when there is one reducer.
+// the key's hash. It is not called when there is one reducer. With CombineAll
+// it must be safe for concurrent use.
 func (j Job[K, V]) Partition(partition func(key K, value V, reducers int) int) Job[K, V] {
 	j.partition = partition
 	return j

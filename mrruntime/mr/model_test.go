@@ -272,6 +272,40 @@ func TestCombinerThatChangesKeysIsNamed(t *testing.T) {
 	wantFailure(t, mr.New("upper", pairs, nil).Combine(upper), "a\t1\n", nil, `the combiner changed the key "a" to "A"`)
 }
 
+func TestCombineAllKeepsEqualKeysTogetherOrFails(t *testing.T) {
+	rekeyed := func(change func(string) string) mr.Job[string, string] {
+		return mr.New("rekey", pairs, mr.Reduce(join[string])).Reducers(2).CombineAll(
+			func(ctx *mr.Context, groups iter.Seq2[string, iter.Seq[string]], emit mr.Emit[string, string]) error {
+				for key, values := range groups {
+					for value := range values {
+						emit(change(key), value)
+					}
+				}
+				return nil
+			})
+	}
+	const input = "a\t1\nb\t2\nA\t3\nB\t4\nb\t5\n"
+	byLength := func(key, _ string, reducers int) int { return len(key) % reducers }
+	toOneKey, unchanged := rekeyed(func(string) string { return "zz" }), rekeyed(strings.Clone)
+
+	wantFailure(t, toOneKey, input, nil, "the combiner changed a key", `"zz"`)
+	wantFailure(t, toOneKey.TotalOrder(), input, nil, "the combiner changed a key", `"zz"`)
+	wantFailure(t, toOneKey.Partition(byLength), input, nil, `for reducer 1 it made the key "zz", which belongs to reducer 0`)
+	mrtest.Run(t, toOneKey.Reducers(1), mrtest.Text(input)).Want("zz\t3,4,1,2,5\n")
+	mrtest.Run(t, rekeyed(strings.ToLower).Partition(byLength), mrtest.Text(input)).Want("a\t3,1\nb\t4,2,5\n")
+
+	// With a merge factor of 2, the reducers combine too.
+	narrow := []mrtest.Option{
+		mrtest.Text(input), mrtest.Text(input), mrtest.Text(input),
+		mrtest.Set("mapreduce.task.io.sort.factor", "2"), mrtest.Set("mapreduce.input.fileinputformat.split.maxsize", "20"),
+	}
+	for _, job := range []mr.Job[string, string]{unchanged, unchanged.TotalOrder(), unchanged.Partition(byLength)} {
+		if got := mrtest.Run(t, job, narrow...).Counter(counters.ReduceOutputRecords.Group, counters.ReduceOutputRecords.Name); got != 4 {
+			t.Errorf("%d groups were reduced, want 4", got)
+		}
+	}
+}
+
 func TestDefinitionsThatCannotRunAreExplained(t *testing.T) {
 	emitAny := mr.Map(func(_ *mr.Context, _ int64, line string, emit mr.Emit[string, any]) error {
 		emit(line, 1)

@@ -116,7 +116,7 @@ func stableSort(records []record, descending bool) []record {
 func descending(a, b []byte) int { return bytes.Compare(b, a) }
 
 // concatenate is a combiner that is associative but not commutative.
-func concatenate(in *Merger, emit func(key, value []byte)) error {
+func concatenate(_ int, in *Merger, emit func(key, value []byte)) error {
 	for more := in.Next(); more; {
 		key := bytes.Clone(in.Key())
 		var joined []byte
@@ -283,9 +283,9 @@ func TestLastMergeIsCombinedFromMinSpills(t *testing.T) {
 func TestAddGoesOnDuringSpill(t *testing.T) {
 	options := smallOptions(t)
 	release := make(chan struct{})
-	options.Combine = func(in *Merger, emit func(key, value []byte)) error {
+	options.Combine = func(_ int, in *Merger, emit func(key, value []byte)) error {
 		<-release
-		return concatenate(in, emit)
+		return concatenate(0, in, emit)
 	}
 	collector := NewCollector(t.Context(), options)
 	defer collector.Close()
@@ -308,7 +308,7 @@ func TestPanicBecomesError(t *testing.T) {
 	for _, size := range []int{1 << 10, 100 << 10} {
 		inCompare, inCombine := smallOptions(t), smallOptions(t)
 		inCompare.Order = OrderOfBytes(explode)
-		inCombine.Combine = func(*Merger, func(key, value []byte)) error { return fmt.Errorf("%d", explode(nil, nil)) }
+		inCombine.Combine = func(int, *Merger, func(key, value []byte)) error { return fmt.Errorf("%d", explode(nil, nil)) }
 		for _, options := range []Options{inCompare, inCombine} {
 			_, err := collect(t.Context(), options, someRecords(size, 1), filepath.Join(options.Dir, "output"))
 			if failure, ok := errors.AsType[*PanicError](err); !ok || failure.Value != "boom" || !bytes.Contains(failure.Stack, []byte("explode")) {

@@ -35,9 +35,8 @@ type Options struct {
 	// Order is much slower than byte order. If it contradicts itself the order
 	// is undefined, but no record is lost.
 	Order Order
-	// Combine, if set, rewrites one partition's sorted records on their way to
-	// disk. It must keep them in order. emit copies its arguments.
-	Combine func(in *Merger, emit func(key, value []byte)) error
+	// Combine is optional.
+	Combine Combiner
 	// Dir holds the spills.
 	Dir string
 	// Counters, if set, counts spills, spilled records and materialized bytes.
@@ -48,6 +47,10 @@ type Options struct {
 
 	files fileSystem
 }
+
+// A Combiner rewrites one partition's sorted records on their way to disk, and
+// must keep them in order. emit copies its arguments. A Stash has only partition 0.
+type Combiner func(partition int, in *Merger, emit func(key, value []byte)) error
 
 func (o Options) withDefaults() Options {
 	// More runs than this would crowd the processor's cache and the file table.

@@ -191,9 +191,9 @@ func (w *writer) write(data []byte) {
 }
 
 // addMerged adds all of a merge, through combine if that is set.
-func (w *writer) addMerged(in *Merger, combine func(*Merger, func(key, value []byte)) error) error {
+func (w *writer) addMerged(in *Merger, combine Combiner) error {
 	if combine != nil {
-		err := combine(in, w.add)
+		err := combine(w.partition, in, w.add)
 		return cmp.Or(in.Err(), err)
 	}
 	for w.err == nil && in.Next() {

@@ -103,7 +103,11 @@ func TestFailures(t *testing.T) {
 			[]option{oneLine, mapper("echo connecting >&2; sleep 600"), mrtest.Set(settings.TaskTimeoutMS.Key, "2000")},
 			[]string{"the mapper neither read nor wrote anything for 2s", "command: echo", "had read 0 bytes", "ended:\nconnecting"},
 		},
-		"combiner":         {[]option{oneLine, mapper("cat"), combiner("exit 4")}, []string{"the combiner failed with exit status 4"}},
+		"combiner": {[]option{oneLine, mapper("cat"), combiner("exit 4")}, []string{"the combiner failed with exit status 4"}},
+		"a combiner that moves keys": {
+			[]option{mrtest.Text("a\nb\n"), mapper("cat"), combiner("sed s/./z/"), mrtest.Reducers(2)},
+			[]string{"the combiner changed a key", `"z"`},
+		},
 		"quits early":      {[]option{mrtest.Text(large), mapper("head -n 1")}, []string{"before it had read all its input"}},
 		"a reducer does":   {[]option{mrtest.Text(large), mapper("cat"), reducer("true")}, []string{"before it had read all its input"}},
 		"an endless line":  {[]option{oneLine, mapper("cat /dev/zero"), mrtest.Set(settings.MaxRecordBytes.Key, "1000000")}, []string{"a line of more than 1000000 bytes"}},

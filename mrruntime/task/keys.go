@@ -26,7 +26,8 @@ type Keys struct {
 	CustomPartitioner bool
 }
 
-func (k Keys) order(a *Attempt) sorter.Order {
+// Order returns nil for byte order.
+func (k Keys) Order(a *Attempt) sorter.Order {
 	if k.NewOrder == nil {
 		return nil
 	}
@@ -37,7 +38,7 @@ func (k Keys) comparator(a *Attempt) func(x, y []byte) int {
 	if k.NewOrder == nil {
 		return bytes.Compare
 	}
-	return k.order(a).Comparator()
+	return k.Order(a).Comparator()
 }
 
 // sameGroup returns nil if only identical keys share a group.
@@ -55,7 +56,8 @@ func (k Keys) sameGroup(a *Attempt) func(x, y []byte) bool {
 	return nil
 }
 
-func (k Keys) partitioner(a *Attempt) func(key []byte) int {
+// Partitioner is not for a CustomPartitioner. Only maps know the ranges of a TotalOrder.
+func (k Keys) Partitioner(a *Attempt) func(key []byte) int {
 	reducers := uint32(a.Spec.Reducers)
 	byHash := func(key []byte) int { return int(uint32(k.Hash(key)&math.MaxInt32) % reducers) }
 	switch {

@@ -17,7 +17,7 @@ func (a *Attempt) runMap(step *Step) (digest uint64, err error) {
 	if a.Spec.Reducers == 0 {
 		return 0, a.mapSplit(step.Code.MapToOutput(a), program.MappingOnly)
 	}
-	s := &Shuffle{Partition: step.Keys.partitioner(a), attempt: a, options: a.sortOptions(step)}
+	s := &Shuffle{Partition: step.Keys.Partitioner(a), attempt: a, options: a.sortOptions(step)}
 	s.options.Progress = func(fraction float64) {
 		if fraction == 0 {
 			a.KeepAlive()

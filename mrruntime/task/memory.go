@@ -37,8 +37,8 @@ func (a *Attempt) sortOptions(step *Step) sorter.Options {
 		MergeFactor:      settings.MergeFactor.Get(a.Conf),
 		CombineMinSpills: settings.CombineMinSpills.Get(a.Conf),
 		Compress:         settings.CompressMapOutput.Get(a.Conf),
-		Order:            step.Keys.order(a),
-		Combine:          step.Code.Combiner(a, step.Keys.order(a)),
+		Order:            step.Keys.Order(a),
+		Combine:          step.Code.Combiner(a, step.Keys),
 		Dir:              a.Spec.Site.TempDir,
 		Counters:         &a.Counters,
 	}

@@ -44,7 +44,7 @@ type Code interface {
 	MapToText(a *Attempt, w io.Writer) Mapper
 	// Combiner returns nil if the step has none. It runs beside the mapper,
 	// and must write in order.
-	Combiner(a *Attempt, order sorter.Order) func(in *sorter.Merger, emit func(key, value []byte)) error
+	Combiner(a *Attempt, keys Keys) sorter.Combiner
 	Reduce(a *Attempt, groups *Groups) error
 }
 
