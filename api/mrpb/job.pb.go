@@ -47,7 +47,9 @@ type JobSpec struct {
 	// A pipeline keeps the data between its steps under scratch_root/JOB_ID.
 	ScratchRoot string `protobuf:"bytes,13,opt,name=scratch_root,json=scratchRoot" json:"scratch_root,omitempty"`
 	// Set to carry on from where a failed pipeline stopped.
-	Resume        *Resume `protobuf:"bytes,14,opt,name=resume" json:"resume,omitempty"`
+	Resume *Resume `protobuf:"bytes,14,opt,name=resume" json:"resume,omitempty"`
+	// No ResourceManager outlives the job's command, so the commit is recorded in the output.
+	RecordCommit  bool `protobuf:"varint,30,opt,name=record_commit,json=recordCommit" json:"record_commit,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -178,6 +180,13 @@ func (x *JobSpec) GetResume() *Resume {
 		return x.Resume
 	}
 	return nil
+}
+
+func (x *JobSpec) GetRecordCommit() bool {
+	if x != nil {
+		return x.RecordCommit
+	}
+	return false
 }
 
 type Input struct {
@@ -737,7 +746,7 @@ var File_mrpb_job_proto protoreflect.FileDescriptor
 
 const file_mrpb_job_proto_rawDesc = "" +
 	"\n" +
-	"\x0emrpb/job.proto\x12\aweft.mr\x1a\x16platformpb/types.proto\"\xba\x05\n" +
+	"\x0emrpb/job.proto\x12\aweft.mr\x1a\x16platformpb/types.proto\"\xdf\x05\n" +
 	"\aJobSpec\x12%\n" +
 	"\x0eformat_version\x18\x01 \x01(\rR\rformatVersion\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x18\n" +
@@ -753,7 +762,8 @@ const file_mrpb_job_proto_rawDesc = "" +
 	"\x05files\x18\v \x03(\v2\x17.weft.platform.ArtifactR\x05files\x12\x12\n" +
 	"\x04uber\x18\f \x01(\bR\x04uber\x12!\n" +
 	"\fscratch_root\x18\r \x01(\tR\vscratchRoot\x12'\n" +
-	"\x06resume\x18\x0e \x01(\v2\x0f.weft.mr.ResumeR\x06resume\x1a;\n" +
+	"\x06resume\x18\x0e \x01(\v2\x0f.weft.mr.ResumeR\x06resume\x12#\n" +
+	"\rrecord_commit\x18\x1e \x01(\bR\frecordCommit\x1a;\n" +
 	"\rSiteConfEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a7\n" +

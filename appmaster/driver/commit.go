@@ -93,6 +93,11 @@ func (d *driver) commit(ctx context.Context) error {
 		return err
 	}
 	ctx = context.WithoutCancel(ctx) // it is too late to stop
+	if d.Spec.RecordCommit {
+		if err := d.persist(ctx, func() error { return commit.Record(ctx, list, decision) }); err != nil {
+			return err
+		}
+	}
 	return d.persist(ctx, func() error { return commit.Complete(ctx, list, decision) })
 }
 

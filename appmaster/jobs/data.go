@@ -31,7 +31,7 @@ type jobData struct {
 
 // resolveData checks a spec's paths, and replaces them by their canonical forms.
 func (s *Service) resolveData(ctx context.Context, spec *mrpb.JobSpec, resume string) (data jobData, err error) {
-	spec.ScratchRoot = scratchRoot(s.store)
+	spec.ScratchRoot, spec.RecordCommit = scratchRoot(s.store), s.embedded
 	for _, in := range spec.Inputs {
 		if in.Path, err = s.paths.input(ctx, in.Path); err != nil {
 			return data, err

@@ -42,6 +42,8 @@ type Config struct {
 	PrivateDirs []string
 	// SiteConf lies between the defaults and each job's own settings.
 	SiteConf settings.Conf
+	// Embedded says that the cluster ends with its one job's command.
+	Embedded bool
 }
 
 // Service works on the leading member. Its refusals are *api.Error, or rm's errors.
@@ -52,6 +54,7 @@ type Service struct {
 	builtins []Builtin
 	siteConf settings.Conf
 	paths    *pathRules
+	embedded bool
 
 	// replays and names are by application ID.
 	replays *lru.Cache[string, *replay]
@@ -69,7 +72,7 @@ func New(ctx context.Context, config Config) (*Service, error) {
 	}
 	return &Service{
 		rm: config.RM, store: config.Store, apps: config.Apps,
-		builtins: config.Builtins, siteConf: config.SiteConf, paths: paths,
+		builtins: config.Builtins, siteConf: config.SiteConf, paths: paths, embedded: config.Embedded,
 		replays: newCache[*replay](keptHistories), names: newCache[string](keptNames),
 	}, nil
 }

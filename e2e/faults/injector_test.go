@@ -93,13 +93,31 @@ type verdict struct {
 // runFailing runs weft, and fails with EIO its nth operation on the sandbox's
 // files. It returns that operation's name and path, or none if there were fewer.
 func runFailing(t *testing.T, box *harness.Sandbox, nth int, args ...string) (run *harness.Command, name, path string) {
+	run = runWatched(t, box, args, func(_ *harness.Command, op operation) unix.Errno {
+		if nth--; nth != 0 {
+			return 0
+		}
+		name, path = op.name, op.path
+		return unix.EIO
+	})
+	return run, name, path
+}
+
+// operation is a call on one of the sandbox's files, whose thread waits to be let through.
+type operation struct {
+	name, path string
+	thread     int
+}
+
+// runWatched runs weft, and fails each operation for which judge gives an error.
+func runWatched(t *testing.T, box *harness.Sandbox, args []string, judge func(*harness.Command, operation) unix.Errno) *harness.Command {
 	conn, err := net.ListenUnixgram("unixgram", &net.UnixAddr{Name: fmt.Sprintf("@weft-%d-%s", os.Getpid(), t.Name())})
 	must(t, err)
 	defer conn.Close()
 	self, err := os.Executable()
 	must(t, err)
 	// A signal would make a call start again, and be counted twice.
-	run = box.With(injectorVariable+"="+conn.LocalAddr().String(), "GODEBUG=asyncpreemptoff=1").
+	run := box.With(injectorVariable+"="+conn.LocalAddr().String(), "GODEBUG=asyncpreemptoff=1").
 		StartProgram(self, append([]string{harness.Weft(t)}, args...)...)
 	listener := receiveListener(t, conn, run)
 	defer unix.Close(listener)
@@ -116,13 +134,13 @@ func runFailing(t *testing.T, box *harness.Sandbox, nth int, args ...string) (ru
 		}
 		answer := verdict{id: asked.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
 		if target := asked.path(); storage.Within(target, box.Dir) {
-			if nth--; nth == 0 {
-				answer, name, path = verdict{id: asked.id, errno: -int32(unix.EIO)}, fileCalls[asked.call].name, target
+			if errno := judge(run, operation{fileCalls[asked.call].name, target, int(asked.thread)}); errno != 0 {
+				answer = verdict{id: asked.id, errno: -int32(errno)}
 			}
 		}
 		_ = ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&answer)) // the caller may have exited
 	}
-	return run.Wait(), name, path
+	return run.Wait()
 }
 
 func receiveListener(t *testing.T, conn *net.UnixConn, run *harness.Command) int {

@@ -40,6 +40,8 @@ type ResourceManagerConfig struct {
 	// StoreWait is how long the start waits for a store that cannot be opened.
 	StoreWait time.Duration
 	SiteConf  settings.Conf
+	// Embedded is as in jobs.Config.
+	Embedded bool
 }
 
 // ResourceManager is a running member that serves REST.
@@ -87,6 +89,7 @@ func StartResourceManager(ctx context.Context, config ResourceManagerConfig) (_ 
 		SharedRoots: config.SharedRoots,
 		PrivateDirs: config.PrivatePaths,
 		SiteConf:    config.SiteConf,
+		Embedded:    config.Embedded,
 	})
 	if err != nil {
 		return nil, errors.Join(err, server.Close())

@@ -80,16 +80,12 @@ func (h Home) beginRun(ctx context.Context, output string) (run, io.Closer, erro
 	defer unlock.Close()
 	// Any other path claims nothing: it is in the store, or submission will refuse it.
 	output, _ = storage.Canonical(output)
-	others, err := h.runs()
+	others, err := h.sweep(ctx)
 	if err != nil {
 		return run{}, nil, err
 	}
 	for _, other := range others {
-		if lock, err := lockfile.Try(other.path(daemon.PIDFile)); err == nil {
-			if err := errors.Join(nm.StopContainers(ctx, other.path(nodeDir)), other.remove(ctx), lock.Close()); err != nil {
-				slog.Warn("cannot clean up after a crashed run", "dir", other.dir, "error", err)
-			}
-		} else if claim := other.read(outputFile); overlap(claim, output) {
+		if claim := other.read(outputFile); overlap(claim, output) {
 			return run{}, nil, fmt.Errorf("the output %s is claimed: %s is writing to %s", output, other.job(), claim)
 		}
 	}
@@ -159,6 +155,7 @@ func (h Home) startManager(ctx context.Context, timestamp int64) (m *manager, er
 		Listen:    anyLoopbackPort,
 		RPCListen: anyLoopbackPort,
 		StoreRoot: h.path(storeDir),
+		Embedded:  true,
 		Config: rm.Config{
 			ClusterTimestamp: timestamp, Authority: m.authority, RootToken: m.token, Log: embeddedLog(),
 			SharedRoots: []string{"/"}, PrivatePaths: []string{h.path(tokenFile), h.path("runs")},

@@ -27,7 +27,11 @@ func OpenHistory(ctx context.Context) (*History, error) {
 	if err != nil {
 		return nil, err
 	}
+	_, err = home.sweep(ctx)
 	unlock.Close()
+	if err != nil {
+		return nil, err
+	}
 	manager, err := home.startManager(ctx, timestamp)
 	if err != nil {
 		return nil, err

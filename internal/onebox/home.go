@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -124,6 +125,19 @@ func (h Home) runs() ([]run, error) {
 	return runs, nil
 }
 
+// sweep cleans up after crashed runs, and returns the live ones. It needs the lock on runs/.
+func (h Home) sweep(ctx context.Context) (live []run, err error) {
+	runs, err := h.runs()
+	for _, r := range runs {
+		if lock, err := lockfile.Try(r.path(daemon.PIDFile)); err != nil {
+			live = append(live, r)
+		} else if err := errors.Join(nm.StopContainers(ctx, r.path(nodeDir)), r.remove(ctx), lock.Close()); err != nil {
+			slog.Warn("cannot clean up after a crashed run", "dir", r.dir, "error", err)
+		}
+	}
+	return live, err
+}
+
 func (r run) job() string { return api.AppID{Cluster: r.timestamp, Sequence: 1}.Job() }
 
 func (r run) path(name string) string { return filepath.Join(r.dir, name) }
@@ -152,7 +166,8 @@ func (r run) liveURL() string {
 	return r.read(urlFile)
 }
 
-// remove drops all that a run has left, with any output that its job had staged.
+// remove drops all that a run has left. Output that its job had staged is
+// dropped too, or published if that had been decided.
 func (r run) remove(ctx context.Context) error {
 	var abortErr error
 	// An output without staged data may be someone else's, which the job was refused.

@@ -18,7 +18,8 @@ import (
 var ErrExists = errors.New("already exists")
 
 // Check refuses an output that a job may not write. The output is canonical,
-// and the inputs are absolute paths or globs.
+// and the inputs are absolute paths or globs. It first completes any commit that
+// an interrupted job has recorded there.
 func Check(ctx context.Context, output string, overwrite bool, inputs []string) error {
 	if overwrite {
 		for _, input := range inputs {
@@ -31,7 +32,14 @@ func Check(ctx context.Context, output string, overwrite bool, inputs []string) 
 	if err != nil {
 		return err
 	}
-	_, err = oldOutput(ctx, fsys, output, overwrite)
+	_, staged, err := oldOutput(ctx, fsys, output, overwrite)
+	if !staged {
+		return err
+	}
+	if err := finishAllRecorded(ctx, fsys, output); err != nil {
+		return err
+	}
+	_, _, err = oldOutput(ctx, fsys, output, overwrite)
 	return err
 }
 
@@ -64,27 +72,27 @@ func overlaps(input, output string) bool {
 
 // oldOutput returns what must make way in the output, its marker first, or
 // refuses the output. It does not look inside directories, where a link could
-// lead to files that are not the output's.
-func oldOutput(ctx context.Context, fsys storage.FS, output string, overwrite bool) ([]string, error) {
+// lead to files that are not the output's. staged says whether it holds staging.
+func oldOutput(ctx context.Context, fsys storage.FS, output string, overwrite bool) (old []string, staged bool, err error) {
 	info, err := fsys.Stat(ctx, output)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+		return nil, staged, nil
 	}
 	if err != nil {
-		return nil, fmt.Errorf("output: %w", err)
+		return nil, staged, fmt.Errorf("output: %w", err)
 	}
 	if !info.IsDir {
-		return nil, fmt.Errorf("output %s %w, and is a file", output, ErrExists)
+		return nil, staged, fmt.Errorf("output %s %w, and is a file", output, ErrExists)
 	}
 	entries, err := fsys.List(ctx, output)
 	if err != nil {
-		return nil, fmt.Errorf("output: %w", err)
+		return nil, staged, fmt.Errorf("output: %w", err)
 	}
-	var old []string
 	marked := false
 	for _, entry := range entries {
 		switch path.Base(entry.Path) {
 		case storage.StagingDir:
+			staged = true
 		case SuccessFile:
 			old, marked = slices.Insert(old, 0, entry.Path), true
 		default:
@@ -93,14 +101,14 @@ func oldOutput(ctx context.Context, fsys storage.FS, output string, overwrite bo
 	}
 	switch {
 	case len(old) == 0 && (overwrite || len(entries) > 0): // at most a crashed run's staging
-		return nil, nil
+		return nil, staged, nil
 	case len(old) == 0:
-		return nil, fmt.Errorf("output %s %w: remove it, or add --overwrite", output, ErrExists)
+		return nil, staged, fmt.Errorf("output %s %w: remove it, or add --overwrite", output, ErrExists)
 	case !marked:
-		return nil, fmt.Errorf("output %s %w and holds %s; with no %s it is not a job's output, so not even --overwrite replaces it",
+		return nil, staged, fmt.Errorf("output %s %w and holds %s; with no %s it is not a job's output, so not even --overwrite replaces it",
 			output, ErrExists, path.Base(old[0]), SuccessFile)
 	case !overwrite:
-		return nil, fmt.Errorf("output %s %w: add --overwrite to replace it", output, ErrExists)
+		return nil, staged, fmt.Errorf("output %s %w: add --overwrite to replace it", output, ErrExists)
 	}
-	return old, nil
+	return old, staged, nil
 }

@@ -67,7 +67,7 @@ func prepare(ctx context.Context, fsys storage.FS, request Request) ([]byte, err
 	if err != nil {
 		return nil, err
 	}
-	old, err := oldOutput(ctx, fsys, request.Output, request.Overwrite)
+	old, _, err := oldOutput(ctx, fsys, request.Output, request.Overwrite)
 	if err != nil {
 		return nil, err
 	}
@@ -204,10 +204,14 @@ func deleteDir(ctx context.Context, dir string) error {
 }
 
 // Abort drops all that a job has staged, and leaves an earlier output as it
-// was. None of the job's attempts or AppMasters may still be at work.
+// was. But if the job has recorded a decision, Abort completes it. None of the
+// job's attempts or AppMasters may still be at work.
 func Abort(ctx context.Context, output, jobID string) error {
 	fsys, err := storage.For(ctx, output)
 	if err != nil {
+		return err
+	}
+	if err := finishRecorded(ctx, fsys, output, jobID); err != nil {
 		return err
 	}
 	return fsys.Abort(ctx, storage.Staging{Root: output, Owner: jobID})

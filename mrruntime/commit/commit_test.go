@@ -269,3 +269,51 @@ func TestClashingPathsAreRefused(t *testing.T) {
 		}
 	}
 }
+
+// interrupted records a decision, and dies at an operation of carrying it out.
+func interrupted(t *testing.T, old tree, dying int) (request Request, died bool) {
+	request = stagedJob(t, old)
+	request.Scratch = nil
+	encoded := must(Prepare(t.Context(), request))
+	check(Record(t.Context(), encoded, Decision(encoded)))
+	return request, complete(t.Context(), &brittle{countdown: dying}, must(decode(encoded, Decision(encoded)))) != nil
+}
+
+func TestWhoeverComesNextCompletesARecordedCommit(t *testing.T) {
+	for name, next := range map[string]func(Request) error{
+		"a job":   func(r Request) error { return Check(t.Context(), r.Output, true, nil) },
+		"a sweep": func(r Request) error { return Abort(t.Context(), r.Output, r.JobID) },
+	} {
+		for _, old := range []tree{nil, oldTree} {
+			for dying, died := 1, true; died; dying++ {
+				var request Request
+				request, died = interrupted(t, old, dying)
+				err := next(request)
+				if got := visible(request.Output); err != nil || !maps.Equal(got, newTree) || exists(request.Output+"/_temporary") {
+					t.Fatalf("after a death at operation %d, %s left %v: %v", dying, name, got, err)
+				}
+			}
+		}
+	}
+}
+
+func TestARecordIsNotTrusted(t *testing.T) {
+	request, _ := interrupted(t, oldTree, 1)
+	record, bystander := storage.Join(request.Output, recordName(request.JobID)), t.TempDir()
+	wantRefusal := func(cause string) {
+		t.Helper()
+		err := Check(t.Context(), request.Output, true, nil)
+		if err == nil || !strings.Contains(err.Error(), cause) || !exists(bystander) || !maps.Equal(visible(request.Output), oldTree) {
+			t.Errorf("Check gave %v, and left %v", err, visible(request.Output))
+		}
+	}
+	if os.Geteuid() == 0 {
+		check(os.Chown(record, 1, 1))
+		wantRefusal("another user's")
+	}
+	list := new(mrpb.CommitList)
+	check(proto.Unmarshal(must(os.ReadFile(record)), list))
+	list.Retire = append(list.Retire, bystander)
+	check(os.WriteFile(record, must(proto.Marshal(list)), 0o666))
+	wantRefusal("not part of the output")
+}

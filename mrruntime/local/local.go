@@ -53,8 +53,8 @@ type RefusedError struct{ error }
 func (e *RefusedError) Unwrap() error { return e.error }
 
 // Run returns nil once the job's output is committed. A job that fails gives a
-// *driver.JobError. However it ends, it leaves no temporary data. The status
-// is nil only if the job never started.
+// *driver.JobError. It leaves no temporary data, unless storage fails while it
+// publishes. The status is nil only if the job never started.
 func Run(ctx context.Context, code program.Program, spec *mrpb.JobSpec, options Options) (*mrpb.Status, error) {
 	spec = proto.CloneOf(spec)
 	if err := admit(ctx, spec); err != nil {
@@ -65,7 +65,7 @@ func Run(ctx context.Context, code program.Program, spec *mrpb.JobSpec, options 
 		return nil, err
 	}
 	defer func() { warnIfLeft(os.RemoveAll(dir)) }()
-	spec.ScratchRoot = filepath.Join(dir, "steps")
+	spec.ScratchRoot, spec.RecordCommit = filepath.Join(dir, "steps"), true
 
 	placement := newPlacement(ctx, code, dir, cmp.Or(options.Workers, runtime.GOMAXPROCS(0)))
 	if err := PlaceFiles(ctx, placement.site.WorkDir, options.Files); err != nil {
@@ -73,15 +73,24 @@ func Run(ctx context.Context, code program.Program, spec *mrpb.JobSpec, options 
 	}
 	// The process ID keeps apart the stagings of runs that race for one output.
 	job := cmp.Or(options.Job, api.AppID{Cluster: time.Now().UnixMilli(), Sequence: os.Getpid()})
+	decided := false
 	status, err := driver.Run(ctx, driver.Config{
 		Job:       job,
 		Master:    1,
 		Spec:      spec,
 		Placement: placement,
-		Decide:    func(ctx context.Context, _ string) error { return context.Cause(ctx) },
 		OnStatus:  options.OnStatus,
+		Decide: func(ctx context.Context, _ string) error {
+			err := context.Cause(ctx)
+			decided = err == nil
+			return err
+		},
 	})
 	placement.stop()
+	if _, failed := errors.AsType[*driver.JobError](err); decided && err != nil && !failed {
+		// The staging may by now be all there is of either output.
+		return status, fmt.Errorf("every task succeeded, but publishing %s stopped: %w; run the job again once that is mended", spec.Output, err)
+	}
 	warnIfLeft(commit.Abort(context.WithoutCancel(ctx), spec.Output, job.Job()))
 	return status, err
 }
