@@ -136,7 +136,7 @@ func (b *bench) duckDBRead(e encoding) runner {
 func (b *bench) duckDBWrite(e encoding) runner {
 	return b.duckDB(query{
 		sql:         "SELECT " + e.shape().columns + " FROM events",
-		tables:      []table{{name: "events", columns: strings.Fields("Who BIGINT Moment BIGINT Amount BIGINT Item VARCHAR Note VARCHAR")}},
+		tables:      []table{eventsTable},
 		copyOptions: e.writer + ", per_thread_output, filename_pattern 'part-{i}'",
 	})
 }

@@ -6,8 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"reflect"
+	"slices"
 
 	pq "github.com/parquet-go/parquet-go"
 
@@ -44,19 +44,20 @@ func (input[Row]) Read(source *format.Source, yield func(int64, Row) bool) error
 	if err != nil {
 		return err
 	}
-	conversion, err := newConversion(reflect.TypeFor[Row](), file.Schema())
+	rows, err := newAssembler(reflect.TypeFor[Row](), file.Schema())
 	if err != nil {
 		return err
 	}
 	var first int64
 	for i, group := range file.RowGroups() {
-		if starts[i] >= source.Start && starts[i] < source.End() {
+		if group.NumRows() != 0 && starts[i] >= source.Start && starts[i] < source.End() {
 			source.Offset = starts[i]
-			batch, err := batchRows(source, file.Metadata().RowGroups[i], conversion)
-			if err != nil {
-				return err
+			for _, c := range rows.columns {
+				if err := checkPages(source, &file.Metadata().RowGroups[i].Columns[c.index].MetaData); err != nil {
+					return err
+				}
 			}
-			if more, err := readGroup(source, group, conversion, batch, first, yield); !more {
+			if more, err := readGroup(source, group, rows, first, yield); !more {
 				return err
 			}
 		}
@@ -79,6 +80,9 @@ func open(source *format.Source) (file *pq.File, starts []int64, err error) {
 	}
 	var start, rows int64
 	for _, group := range file.Metadata().RowGroups {
+		if len(group.Columns) != len(file.Schema().Columns()) {
+			return nil, nil, errors.New("the Parquet file is corrupt: a row group does not have the file's columns")
+		}
 		if len(group.Columns) > 0 {
 			start = min(max(start, firstPage(&group.Columns[0].MetaData)), source.FileSize-1)
 		}
@@ -92,38 +96,32 @@ func open(source *format.Source) (file *pq.File, starts []int64, err error) {
 }
 
 // readGroup reports whether to go on to the next group.
-func readGroup[Row any](source *format.Source, group pq.RowGroup, conversion *conversion, batch int, first int64, yield func(int64, Row) bool) (bool, error) {
-	rows, closer := conversion.rowsOf(group)
-	defer closer.Close()
-	var row, zero Row
-	var done int64
+func readGroup[Row any](source *format.Source, group pq.RowGroup, rows *assembler, first int64, yield func(int64, Row) bool) (bool, error) {
+	number, end := first, first+group.NumRows()
 	unreadable := func(err error) error {
-		return fmt.Errorf("the Parquet rows from number %d cannot be read: %w", first+done, err)
+		if errors.Is(err, errRowTooLarge) {
+			return source.TooLarge(fmt.Sprint("row with number ", number))
+		}
+		return fmt.Errorf("the Parquet rows from number %d cannot be read: %w", number, err)
 	}
-	for values := make([]pq.Row, batch); done < group.NumRows(); {
-		var n int
-		if err := guarded(func() (err error) {
-			n, err = rows.ReadRows(values)
-			return err
-		}); err != nil && !errors.Is(err, io.EOF) {
+	for _, c := range rows.columns {
+		defer c.close()
+		if err := guarded(func() error { return c.open(group) }); err != nil {
 			return false, unreadable(err)
 		}
-		if n == 0 || done+int64(n) > group.NumRows() {
-			return false, fmt.Errorf("the Parquet file is corrupt: a row group does not have the %d rows that it says", group.NumRows())
+	}
+	var row, zero Row
+	for fields := reflect.ValueOf(&row).Elem(); number < end; number++ {
+		row = zero
+		if err := rows.next(fields, source.MaxRecordBytes); err != nil {
+			return false, unreadable(err)
 		}
-		for _, columns := range values[:n] {
-			if rowBytes(columns) > source.MaxRecordBytes {
-				return false, source.TooLarge(fmt.Sprint("row with number ", first+done))
-			}
-			row = zero // or slices that were yielded would be reused
-			if err := guarded(func() error { return conversion.Schema().Reconstruct(&row, columns) }); err != nil {
-				return false, unreadable(err)
-			}
-			if !yield(first+done, row) {
-				return false, nil
-			}
-			done++
+		if !yield(number, row) {
+			return false, nil
 		}
+	}
+	if slices.ContainsFunc(rows.columns, func(c *column) bool { return !c.ended }) {
+		return false, unreadable(errRowCount)
 	}
 	return true, nil
 }

@@ -12,33 +12,24 @@ import (
 	"github.com/weftmr/weft/mrruntime/format"
 )
 
-const (
-	maxBatchRows = 32
-	// minPageLimit keeps ordinary pages readable under a low record limit.
-	minPageLimit = 8 << 20
-)
+// minPageLimit keeps ordinary pages readable under a low record limit.
+const minPageLimit = 8 << 20
 
-// batchRows is how many of a group's rows to read at once. The library holds
-// the whole of each page that they touch, so a page far past the record limit
-// is refused before it is loaded.
-func batchRows(source *format.Source, group pqformat.RowGroup, conversion *conversion) (int, error) {
-	limit, rows := max(2*int64(source.MaxRecordBytes), minPageLimit), int64(maxBatchRows)
-	for i := range conversion.Schema().Columns() {
-		column := conversion.Column(i)
-		if column < 0 || column >= len(group.Columns) || group.Columns[column].MetaData.TotalUncompressedSize <= limit {
-			continue
-		}
-		largest, err := largestPage(source, &group.Columns[column].MetaData)
-		if err != nil {
-			return 0, fmt.Errorf("the Parquet file is corrupt: %w", err)
-		}
-		if largest > limit {
-			return 0, fmt.Errorf("the column %q has a page of %d bytes: write smaller pages, or else %w",
-				group.Columns[column].MetaData.PathInSchema, largest, source.TooLarge("row"))
-		}
-		rows = min(rows, limit/max(largest, 1))
+// checkPages refuses a page far past the record limit before it is loaded, since
+// the library holds the whole of each.
+func checkPages(source *format.Source, column *pqformat.ColumnMetaData) error {
+	limit := max(2*int64(source.MaxRecordBytes), minPageLimit)
+	if column.TotalUncompressedSize <= limit {
+		return nil
 	}
-	return int(rows), nil
+	largest, err := largestPage(source, column)
+	if err != nil {
+		return fmt.Errorf("the Parquet file is corrupt: %w", err)
+	}
+	if largest > limit {
+		return fmt.Errorf("the column %q has a page of %d bytes: write smaller pages, or else %w", column.PathInSchema, largest, source.TooLarge("row"))
+	}
+	return nil
 }
 
 func largestPage(source *format.Source, column *pqformat.ColumnMetaData) (largest int64, err error) {
@@ -66,14 +57,12 @@ func firstPage(column *pqformat.ColumnMetaData) int64 {
 	return column.DataPageOffset
 }
 
-// rowBytes counts each number as eight bytes.
-func rowBytes(row pq.Row) (size int) {
-	for _, value := range row {
-		if kind := value.Kind(); kind == pq.ByteArray || kind == pq.FixedLenByteArray {
-			size += len(value.ByteArray())
-		} else {
-			size += 8
-		}
+func isBytes(kind pq.Kind) bool { return kind == pq.ByteArray || kind == pq.FixedLenByteArray }
+
+// valueBytes counts a number as eight bytes, and no value as less than one.
+func valueBytes(v *pq.Value, isBytes bool) int {
+	if isBytes {
+		return max(len(v.ByteArray()), 1)
 	}
-	return size
+	return 8
 }

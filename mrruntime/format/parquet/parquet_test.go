@@ -136,7 +136,7 @@ func TestTimes(t *testing.T) {
 	}{20455})
 	expectRows(t, days, date{midnight})
 	expectRows(t, days, moment{midnight})
-	expectWriteError(t, date{midnight}, "int32 of days")
+	expectRows(t, fileOf(t, nil, date{epoch.In(time.FixedZone("", -5*3600))}), date{midnight.AddDate(0, 0, -1)})
 	type maybe struct {
 		At   time.Time `parquet:",optional"`
 		Then *time.Time
@@ -206,9 +206,13 @@ func TestTimesInListsAndMaps(t *testing.T) {
 		Deep: map[string]moment{"a": {epoch}}, Pointers: map[string]*time.Time{"a": &epoch},
 	}
 	expectRows(t, fileOf(t, nil, good), good)
-	expectWriteError(t, struct{ In []maybe }{[]maybe{{epoch}}}, "must be a *time.Time")
-	expectWriteError(t, struct{ In map[int64]maybe }{map[int64]maybe{1: {epoch}}}, "must be a *time.Time")
-	expectWriteError(t, struct{ In *maybe }{&maybe{epoch}}, "must be a *time.Time")
+	type maybes struct {
+		List    []maybe
+		Map     map[int64]maybe
+		Pointer *maybe
+	}
+	some := maybes{[]maybe{{epoch}, {}}, map[int64]maybe{1: {epoch}, 2: {}}, &maybe{epoch}}
+	expectRows(t, fileOf(t, nil, some), some)
 	expectRows(t, fileOf(t, nil, struct{ In maybe }{maybe{epoch}}), struct{ In maybe }{maybe{epoch}})
 	for _, far := range []time.Time{{}, epoch.AddDate(300, 0, 0)} {
 		for _, row := range []times{

@@ -1,21 +1,41 @@
 package parquet
 
-// The library converts between any two schemas: it fills a missing column with
-// zeros, and narrows or reinterprets values. This file allows only what is exact.
-
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 
 	pq "github.com/parquet-go/parquet-go"
+	pqformat "github.com/parquet-go/parquet-go/format"
 
 	"github.com/weftmr/weft/mrruntime/format/internal/textual"
 )
+
+// place is a node of a file's schema.
+type place struct {
+	pq.Node
+	path []string
+	// definition and repetition count the nodes from the root to here that may be
+	// absent, and that may repeat. Each value has both levels, which say how far
+	// down it is present and where it starts a new element.
+	definition, repetition int
+}
+
+func (p place) String() string { return strings.Join(p.path, ".") }
+
+func (p place) child(name string) place {
+	p.Node, p.path = fieldNamed(p.Node, name), append(slices.Clip(p.path), name)
+	if p.Node != nil && !p.Required() {
+		p.definition++
+	}
+	if p.Node != nil && p.Repeated() {
+		p.repetition++
+	}
+	return p
+}
 
 func schemaOf(row reflect.Type, options ...pq.SchemaOption) (schema *pq.Schema, err error) {
 	if row.Kind() != reflect.Struct {
@@ -33,16 +53,8 @@ func schemaOf(row reflect.Type, options ...pq.SchemaOption) (schema *pq.Schema, 
 	return schema, nil
 }
 
-// conversion turns a file's rows into those of a struct.
-type conversion struct {
-	pq.Conversion
-	// adjusters are by the file's column, and run first.
-	adjusters map[int]adjuster
-}
-
-type adjuster func(pq.Value) (pq.Value, error)
-
-func newConversion(row reflect.Type, file *pq.Schema) (*conversion, error) {
+// wantedFields are the struct's, less the optional ones that the file lacks.
+func wantedFields(row reflect.Type, file *pq.Schema) ([]pq.Field, error) {
 	renames, optional, err := matchNames(row, file)
 	if err != nil {
 		return nil, err
@@ -51,19 +63,9 @@ func newConversion(row reflect.Type, file *pq.Schema) (*conversion, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &conversion{adjusters: map[int]adjuster{}}
-	for _, field := range schema.Fields() {
-		if fieldNamed(file, field.Name()) == nil && optional[field.Name()] {
-			continue
-		}
-		if err := c.checkField(file, field, file, nil); err != nil {
-			return nil, err
-		}
-	}
-	return c, guarded(func() (err error) {
-		c.Conversion, err = pq.Convert(schema, file)
-		return err
-	})
+	return slices.DeleteFunc(slices.Clone(schema.Fields()), func(field pq.Field) bool {
+		return optional[field.Name()] && fieldNamed(file, field.Name()) == nil
+	}), nil
 }
 
 // matchNames respells the struct's columns as the file does, and says which are
@@ -100,76 +102,40 @@ func fieldNames(group pq.Node) (names []string) {
 	return names
 }
 
-func fieldNamed(group pq.Node, name string) pq.Node {
-	if at := slices.Index(fieldNames(group), name); at >= 0 {
-		return group.Fields()[at]
-	}
-	return nil
-}
-
-// checkField compares a field of the struct with its namesake in a group of the
-// file, which is at path.
-func (c *conversion) checkField(file *pq.Schema, want pq.Field, group pq.Node, path []string) error {
-	name := want.Name()
-	if fieldNamed(group, name) == nil && name == "element" && len(group.Fields()) == 1 {
-		name = group.Fields()[0].Name() // writers differ on what they call a list's element
-	}
-	have := fieldNamed(group, name)
-	path = append(slices.Clip(path), name)
-	column := strings.Join(path, ".")
-	switch {
-	case have == nil:
-		return fmt.Errorf("the Parquet file has no column %q, only %q", column, fieldNames(group))
-	case want.Repeated() && !have.Repeated() && !have.Leaf():
-		return fmt.Errorf("the Parquet column %q is a list or a group; for a list, tag the field `parquet:\"%s,list\"`", column, name)
-	case want.Leaf() != have.Leaf(), want.Repeated() != have.Repeated():
-		return fmt.Errorf("the Parquet column %q and its field differ in being a single value, a list or a group", column)
-	case want.Leaf():
-		adjust, exact := leafConversion(want.Type(), have.Type())
-		if !exact {
-			return fmt.Errorf("the Parquet column %q is %v, which cannot be read exactly as %v (%v)", column, have.Type(), want.GoType(), want.Type())
-		}
-		if leaf, _ := file.Lookup(path...); adjust != nil {
-			c.adjusters[leaf.ColumnIndex] = func(v pq.Value) (pq.Value, error) {
-				adjusted, err := adjust(v)
-				if err != nil {
-					err = fmt.Errorf("column %q: %w", column, err)
-				}
-				return adjusted, err
-			}
-		}
-		return nil
-	}
-	for _, inner := range want.Fields() {
-		if err := c.checkField(file, inner, have, path); err != nil {
-			return err
+func fieldNamed(group pq.Node, name string) pq.Field {
+	for _, field := range group.Fields() {
+		if field.Name() == name {
+			return field
 		}
 	}
 	return nil
 }
 
-// rowsOf reads the struct's columns of a row group.
-func (c *conversion) rowsOf(group pq.RowGroup) (pq.RowReader, io.Closer) {
-	rows := pq.ConvertRowGroup(group, c).Rows()
-	if pq.EqualNodes(group.Schema(), c.Schema()) {
-		// ConvertRowGroup has left c out, but the adjusters must still run.
-		return pq.ConvertRowReader(rows, c), rows
-	}
-	return rows, rows
+// fieldType is the Go type of a field of a struct.
+func fieldType(field pq.Field, parent reflect.Type) reflect.Type {
+	return field.Value(reflect.New(parent).Elem()).Type()
 }
 
-// Convert implements pq.Conversion.
-func (c *conversion) Convert(rows []pq.Row) (_ int, err error) {
-	if len(c.adjusters) > 0 {
-		for _, row := range rows {
-			for i, v := range row {
-				if adjust := c.adjusters[v.Column()]; adjust != nil && !v.IsNull() {
-					if row[i], err = adjust(v); err != nil {
-						return 0, err
-					}
-				}
-			}
+// isPointerTo reports whether a Go type points to what a node holds. In a
+// required JSON column the pointer is itself the value, and nil is "null".
+func isPointerTo(node pq.Node, typ reflect.Type) bool {
+	return typ.Kind() == reflect.Pointer && (node.Optional() || !is[*pqformat.JsonType](node.Type()))
+}
+
+// fieldCache finds a struct's fields anew only if it has moved, which a row never does.
+type fieldCache struct {
+	fields []pq.Field
+	// values keep the struct at address alive, so no other can be there.
+	values  []reflect.Value
+	address uintptr
+}
+
+func (c *fieldCache) of(parent reflect.Value) []reflect.Value {
+	if address := parent.UnsafeAddr(); address != c.address {
+		c.address, c.values = address, c.values[:0]
+		for _, field := range c.fields {
+			c.values = append(c.values, field.Value(parent))
 		}
 	}
-	return c.Conversion.Convert(rows)
+	return c.values
 }

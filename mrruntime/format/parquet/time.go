@@ -1,9 +1,9 @@
 package parquet
 
-// The library passes times as 64 bits of nanoseconds and lets them overflow.
-// This file turns that into errors.
+// Times pass through 64 bits of nanoseconds, and one that would overflow is an error.
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -11,7 +11,6 @@ import (
 	"time"
 
 	pq "github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/deprecated"
 	pqformat "github.com/parquet-go/parquet-go/format"
 )
 
@@ -19,6 +18,8 @@ const (
 	day = 24 * time.Hour
 	// julianEpoch is the Julian day of 1970-01-01.
 	julianEpoch = 2440588
+	// maxSeconds is as far from 1970 as microseconds reach.
+	maxSeconds = math.MaxInt64/1_000_000 - 1
 )
 
 var errTimeRange = errors.New("a time is outside the years 1678 to 2261; read the column into an int64 with no timestamp tag")
@@ -34,7 +35,7 @@ func tick(t pq.Type) time.Duration {
 	return 0
 }
 
-func wholeNumber(v pq.Value) int64 {
+func wholeNumber(v *pq.Value) int64 {
 	if v.Kind() == pq.Int32 {
 		return int64(v.Int32())
 	}
@@ -48,96 +49,46 @@ func checkTime(ticks int64, tick time.Duration) error {
 	return nil
 }
 
-// unpackInt96 rewrites the timestamps of Spark and Hive, a Julian day above the
-// nanoseconds in it, as the plain number that the library takes an INT96 for.
-func unpackInt96(v pq.Value, tick time.Duration) (pq.Value, error) {
+// nanoseconds returns a date or timestamp as a time since 1970. An INT96, as
+// Spark and Hive write, is a Julian day above the nanoseconds in it.
+func nanoseconds(v *pq.Value, tick time.Duration) (int64, error) {
+	if v.Kind() != pq.Int96 {
+		return wholeNumber(v) * int64(tick), checkTime(wholeNumber(v), tick)
+	}
 	packed := v.Int96()
 	days := int64(packed[2]) - julianEpoch
-	if checkTime(days, day) != nil || checkTime(days+1, day) != nil {
-		return v, errTimeRange
-	}
-	ticks := (days*int64(day) + packed.Int64()) / int64(tick)
-	return pq.Int96Value(deprecated.Int64ToInt96(ticks)).Level(v.RepetitionLevel(), v.DefinitionLevel(), v.Column()), nil
+	return days*int64(day) + packed.Int64(), cmp.Or(checkTime(days, day), checkTime(days+1, day))
 }
 
-// timeCheck refuses a value with a time.Time that the library would write wrongly.
-type timeCheck func(reflect.Value) error
-
-// timeChecks returns the checks for a Go type that is written as node. It
-// is nested if it is inside a list, a map or an optional group.
-func timeChecks(name string, node pq.Node, typ reflect.Type, nested bool) (checks []timeCheck) {
-	// within checks the parts that each yields of a value.
-	within := func(inner []timeCheck, each func(v reflect.Value, visit timeCheck) error) {
-		for _, check := range inner {
-			checks = append(checks, func(v reflect.Value) error { return each(v, check) })
+// timeSetter reads a column in units of have into a timestamp in units of want.
+func timeSetter(want, have time.Duration, typ reflect.Type) setter {
+	isTime := typ == reflect.TypeFor[time.Time]()
+	return func(field reflect.Value, v *pq.Value) error {
+		since1970, err := nanoseconds(v, have)
+		if ticks := since1970 / int64(want); isTime {
+			*timeIn(field) = time.Unix(0, ticks*int64(want)).UTC()
+		} else {
+			field.SetInt(ticks)
 		}
+		return err
 	}
-	switch kind := typ.Kind(); {
-	case typ == reflect.TypeFor[time.Time]():
-		return leafChecks(name, node, nested)
-	case kind == reflect.Pointer:
-		within(timeChecks(name, pq.Required(node), typ.Elem(), true), func(v reflect.Value, visit timeCheck) error {
-			if v.IsNil() {
-				return nil
-			}
-			return visit(v.Elem())
-		})
-	case kind == reflect.Slice:
-		if is[*pqformat.ListType](node.Type()) {
-			node = node.Fields()[0].Fields()[0]
-		}
-		within(timeChecks(name, node, typ.Elem(), true), eachValue)
-	case kind == reflect.Map && is[*pqformat.MapType](node.Type()):
-		entry := node.Fields()[0]
-		within(timeChecks(name, fieldNamed(entry, "key"), typ.Key(), true), eachKey)
-		within(timeChecks(name, fieldNamed(entry, "value"), typ.Elem(), true), eachValue)
-	case kind == reflect.Struct && !node.Leaf():
-		for _, field := range node.Fields() {
-			inner := timeChecks(field.Name(), field, field.Value(reflect.New(typ).Elem()).Type(), nested || node.Optional())
-			within(inner, func(v reflect.Value, visit timeCheck) error { return visit(field.Value(v)) })
-		}
-	}
-	return checks
 }
 
-func eachKey(v reflect.Value, visit timeCheck) error {
-	for key := range v.Seq() {
-		if err := visit(key); err != nil {
-			return err
-		}
-	}
-	return nil
-}
+func timeIn(field reflect.Value) *time.Time { return field.Addr().Interface().(*time.Time) }
 
-func eachValue(v reflect.Value, visit timeCheck) error {
-	for _, value := range v.Seq2() {
-		if err := visit(value); err != nil {
-			return err
+// timeGetter writes a date as the time's own calendar has it.
+func timeGetter(tick time.Duration) getter {
+	return func(field reflect.Value) (pq.Value, error) {
+		t := timeIn(field)
+		switch {
+		case tick == time.Nanosecond && checkTime(t.Unix(), time.Second) != nil:
+			return pq.Value{}, fmt.Errorf("cannot hold %v in nanoseconds; tag it timestamp(microsecond), or use a nil pointer for no time", t)
+		case t.Unix() > maxSeconds || t.Unix() < -maxSeconds:
+			return pq.Value{}, fmt.Errorf("cannot hold %v", t)
+		case tick == day:
+			year, month, date := t.Date()
+			return pq.Int32Value(int32(time.Date(year, month, date, 0, 0, 0, 0, time.UTC).Unix() / int64(day/time.Second))), nil
 		}
+		return pq.Int64Value(t.Unix()*int64(time.Second/tick) + int64(t.Nanosecond())/int64(tick)), nil
 	}
-	return nil
-}
-
-func leafChecks(name string, node pq.Node, nested bool) []timeCheck {
-	column, optional := node.Type(), node.Optional()
-	if optional && nested {
-		// The library would write every such time as null.
-		return []timeCheck{func(reflect.Value) error {
-			return fmt.Errorf("the optional Parquet column %q is inside a list, map or optional group, so it must be a *time.Time", name)
-		}}
-	}
-	unit := tick(column)
-	if unit == time.Millisecond || unit == time.Microsecond || column.Kind() == pq.ByteArray {
-		return nil
-	}
-	return []timeCheck{func(v reflect.Value) error {
-		switch t, _ := reflect.TypeAssert[time.Time](v); {
-		case t.IsZero() && optional: // written as null
-		case unit != time.Nanosecond:
-			return fmt.Errorf("the Parquet %v column %q cannot be written from a time.Time; use a timestamp, or for a date an int32 of days since 1970", column, name)
-		case checkTime(t.Unix(), time.Second) != nil:
-			return fmt.Errorf("the Parquet column %q cannot hold %v in nanoseconds; tag it timestamp(microsecond), or use a nil pointer for no time", name, t)
-		}
-		return nil
-	}}
 }
