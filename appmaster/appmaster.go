@@ -64,7 +64,15 @@ func runJob(ctx context.Context, env *api.ContainerEnv, client *appclient.Client
 		return err
 	}
 	ctx = storage.WithAccess(ctx, storage.ContainerAccess(job.Spec.Env))
-	place, err := newPlacement(ctx, env, job, client, attempt == 1)
+	runner, err := taskhost.NewRunner(env, job.Spec)
+	if err != nil {
+		return err
+	}
+	defer runner.Close()
+	if attempt == 1 {
+		runner.StartAhead() // for the plan, while the ResourceManager is reached
+	}
+	place, err := newPlacement(ctx, env, job, runner, client, attempt == 1)
 	if err != nil {
 		return err
 	}

@@ -1,11 +1,13 @@
 package appmaster
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -26,6 +28,9 @@ const killedExitCode = 9
 func TestMain(m *testing.M) {
 	switch {
 	case plugin.Launched():
+		if os.Getenv("HEAVY") != "" {
+			runtime.KeepAlive(bytes.Repeat([]byte{1}, 200<<20))
+		}
 		plugin.Serve(script{})
 	case len(os.Args) == 2 && os.Args[1] == "taskhost":
 		switch err := taskhost.Main(context.Background()); {
@@ -53,6 +58,8 @@ func (script) Plan(_ context.Context, request *mrpb.PlanRequest) (*mrpb.Plan, er
 
 func (script) Run(ctx context.Context, attempt *mrpb.Attempt, umbilical program.Umbilical) *mrpb.Result {
 	fmt.Println(os.Environ())
+	tempDirs, _ := filepath.Glob(".weft-temp-*")
+	fmt.Println("children:", len(tempDirs))
 	if err := os.WriteFile(filepath.Join(os.TempDir(), "spill"), nil, 0o600); err != nil {
 		panic(err)
 	}
@@ -126,6 +133,26 @@ func TestAttemptsGetALogAnEnvironmentAndATempDir(t *testing.T) {
 			}
 			if left, _ := filepath.Glob("*"); len(left) != 1 {
 				t.Errorf("the working directory holds %q", left)
+			}
+		})
+	}
+}
+
+func TestOnlyALightUberJobStartsItsNextChildEarly(t *testing.T) {
+	for heavy, want := range map[string]string{"": "221", "yes": "111"} {
+		t.Run("heavy="+heavy, func(t *testing.T) {
+			c := newCluster(t, &mrpb.JobSpec{Uber: true, Env: map[string]string{"HEAVY": heavy}})
+			c.expectSuccess(1, 0)
+			logs, _ := filepath.Glob(c.env.LogDir + "/a*.log")
+			var got string
+			for _, path := range logs {
+				log, err := os.ReadFile(path)
+				check(t, err)
+				_, count, _ := strings.Cut(string(log), "children: ")
+				got += strings.TrimSpace(count)
+			}
+			if got != want {
+				t.Errorf("the attempts in %q ran among %s children, want %s", logs, got, want)
 			}
 		})
 	}

@@ -48,17 +48,14 @@ type placement struct {
 }
 
 // newPlacement waits until a ResourceManager has accepted this AppMaster.
-func newPlacement(ctx context.Context, env *api.ContainerEnv, job *taskhost.Job, client *appclient.Client, firstAttempt bool) (*placement, error) {
-	p := &placement{env: env, job: job, client: client, firstAttempt: firstAttempt}
+func newPlacement(ctx context.Context, env *api.ContainerEnv, job *taskhost.Job, runner *taskhost.Runner, client *appclient.Client, firstAttempt bool) (*placement, error) {
+	p := &placement{env: env, job: job, runner: runner, client: client, firstAttempt: firstAttempt}
 	p.named = settings.Merge(job.Spec.SiteConf, job.Spec.Conf).TaskResources()
 	greeting, err := client.Next(ctx)
 	if err != nil {
 		return nil, err
 	}
 	p.view.Store(greeting.GetCluster())
-	if p.runner, err = taskhost.NewRunner(env, job.Spec); err != nil {
-		return nil, err
-	}
 	if p.hosts, err = listenForHosts(env, p, defaultPatience); err != nil {
 		return nil, err
 	}

@@ -26,10 +26,10 @@ type meter struct {
 	timer *time.Timer
 }
 
-func (m *meter) start(pid int) {
+func (m *meter) start(pid func() int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.timer = time.AfterFunc(meterInterval, func() { m.note(container.UsageOf(pid)) })
+	m.timer = time.AfterFunc(meterInterval, func() { m.note(container.UsageOf(pid())) })
 }
 
 // stop returns once no report can follow.

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/api/mrpb"
@@ -26,6 +28,13 @@ type Runner struct {
 	// command lacks a Log and a TMPDIR, which each child has of its own.
 	command plugin.Command
 	jobEnv  map[string]string
+
+	mu sync.Mutex
+	// ahead was started before its work was known.
+	ahead *child
+	// planBytes is the peak memory of the last plan, which bounds an idle child's.
+	// Only an AppMaster plans, and if it runs attempts, it runs all of them.
+	planBytes atomic.Int64
 }
 
 // NewRunner expects the job's artifacts in the working directory.
@@ -50,6 +59,32 @@ func NewRunner(env *api.ContainerEnv, spec *mrpb.JobSpec) (*Runner, error) {
 	return &Runner{env: env, command: command, jobEnv: spec.Env}, nil
 }
 
+// StartAhead starts the child for the next Plan or Run now, to overlap its start
+// with other work. Close ends it if neither comes.
+func (r *Runner) StartAhead() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.ahead == nil {
+		r.ahead, _ = r.start("ahead") // the next child reports a lasting fault
+	}
+}
+
+// Close must follow the last Plan or Run.
+func (r *Runner) Close() {
+	if child := r.takeAhead(); child != nil {
+		child.Discard()
+		child.cleanUp()
+		_ = os.Remove(child.log.Name())
+	}
+}
+
+func (r *Runner) takeAhead() (ahead *child) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	ahead, r.ahead = r.ahead, nil
+	return ahead
+}
+
 // Plan fills in the request's Site and plans the step, logging to plan-STEP.log
 // with steps counted from 1.
 func (r *Runner) Plan(ctx context.Context, request *mrpb.PlanRequest) (*mrpb.Plan, error) {
@@ -60,6 +95,7 @@ func (r *Runner) Plan(ctx context.Context, request *mrpb.PlanRequest) (*mrpb.Pla
 	defer child.cleanUp()
 	request.Site = child.site
 	plan, err := child.Plan(ctx, request)
+	r.planBytes.Store(child.PeakBytes())
 	if err != nil {
 		return nil, redactError(r.command.Secrets, err)
 	}
@@ -67,7 +103,7 @@ func (r *Runner) Plan(ctx context.Context, request *mrpb.PlanRequest) (*mrpb.Pla
 }
 
 // Run fills in the attempt's Site and runs it, logging to ATTEMPT_ID.log. Its
-// errors are those of plugin.Command's Run.
+// errors are those of plugin.Process's Run.
 func (r *Runner) Run(ctx context.Context, attempt *mrpb.Attempt, umbilical program.Umbilical) (*mrpb.Result, error) {
 	child, err := r.prepare(attempt.Id)
 	if err != nil {
@@ -75,11 +111,15 @@ func (r *Runner) Run(ctx context.Context, attempt *mrpb.Attempt, umbilical progr
 		return &mrpb.Result{Failure: &mrpb.Failure{Message: message}}, nil
 	}
 	defer child.cleanUp()
+	// A program whose init functions load much must not be in memory twice.
+	if idle := r.planBytes.Load(); 0 < idle && idle < attempt.MemoryMb<<20/8 && hasSuccessor(attempt) {
+		r.StartAhead()
+	}
 	attempt.Site = child.site
 	// The attempt has begun, however long its process takes to say so.
 	umbilical.Report(new(mrpb.Progress))
 	metered := &meter{Umbilical: umbilical, last: new(mrpb.Progress)}
-	child.Started = metered.start
+	metered.start(child.ID)
 	defer metered.stop()
 	quiet := discreet{metered, r.command.Secrets}
 	result, err := child.Run(ctx, attempt, quiet)
@@ -87,16 +127,40 @@ func (r *Runner) Run(ctx context.Context, attempt *mrpb.Attempt, umbilical progr
 	return result, err
 }
 
+// hasSuccessor assumes that the step's tasks run in their order.
+func hasSuccessor(attempt *mrpb.Attempt) bool {
+	if attempt.Type == mrpb.TaskType_MAP {
+		return attempt.Task+1 < attempt.Maps+attempt.Reducers
+	}
+	return attempt.Task+1 < attempt.Reducers
+}
+
 type child struct {
-	plugin.Command
+	*plugin.Process
 	log  *os.File
 	site *mrpb.Site
 }
 
-// prepare puts the temporary directory in the working directory, so that it goes
-// with the container if this process is killed. The container's shim caps the log.
+// prepare returns a child that logs under the name.
 func (r *Runner) prepare(name string) (*child, error) {
-	log, err := os.OpenFile(filepath.Join(r.env.LogDir, name+".log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
+	child := r.takeAhead()
+	if child == nil {
+		return r.start(name)
+	}
+	if err := os.Rename(child.log.Name(), r.logPath(name)); err != nil {
+		child.Discard()
+		child.cleanUp()
+		return nil, err
+	}
+	return child, nil
+}
+
+func (r *Runner) logPath(name string) string { return filepath.Join(r.env.LogDir, name+".log") }
+
+// start puts the temporary directory in the working directory, so that it goes
+// with the container if this process is killed. The container's shim caps the log.
+func (r *Runner) start(name string) (*child, error) {
+	log, err := os.OpenFile(r.logPath(name), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +169,13 @@ func (r *Runner) prepare(name string) (*child, error) {
 		log.Close()
 		return nil, err
 	}
-	c := &child{Command: r.command, log: log, site: &mrpb.Site{
+	command := r.command
+	command.Log = log
+	command.Env = append(slices.Clone(command.Env), "TMPDIR="+tempDir)
+	for name, value := range r.jobEnv {
+		command.Env = append(command.Env, name+"="+value)
+	}
+	return &child{Process: command.Start(), log: log, site: &mrpb.Site{
 		NodeId:             r.env.NodeID,
 		NodeUrl:            r.env.NodeURL,
 		JobDir:             r.env.ApplicationDir,
@@ -113,13 +183,7 @@ func (r *Runner) prepare(name string) (*child, error) {
 		WorkDir:            r.command.Dir,
 		Token:              r.env.TaskToken,
 		ClusterCertificate: r.env.Certificate,
-	}}
-	c.Log = log
-	c.Env = append(slices.Clone(c.Env), "TMPDIR="+tempDir)
-	for name, value := range r.jobEnv {
-		c.Env = append(c.Env, name+"="+value)
-	}
-	return c, nil
+	}}, nil
 }
 
 func (c *child) cleanUp() {

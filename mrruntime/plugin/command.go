@@ -29,8 +29,7 @@ const startLimit = time.Minute
 // before it blames the job's code.
 var ErrKilled = errors.New("the job's process was killed by SIGKILL")
 
-// Command starts a job's binary once for each call. When the call returns, the
-// process and the rest of its process group are gone and its output is in Log.
+// Command says how to start a job's binary.
 type Command struct {
 	Path string
 	Args []string
@@ -41,14 +40,69 @@ type Command struct {
 	Log io.Writer
 	// Secrets are masked in that output.
 	Secrets redact.Secrets
-	// Started, if set, is told the ID of the process before it is given its work.
-	Started func(pid int)
+}
+
+// Process is a job's binary that awaits one call: Plan, Run or Discard. When
+// that returns, the process and the rest of its group are gone, and its output
+// is in the Log.
+type Process struct {
+	child *process
+	kill  context.CancelFunc
+
+	// ready is closed when the process has answered or failed to, which sets the rest.
+	ready    chan struct{}
+	client   *goplugin.Client
+	job      mrpb.ProgramClient
+	err      error
+	timedOut bool
+}
+
+// Start returns at once. A failure to start is reported by Plan or Run.
+func (c Command) Start() *Process {
+	ctx, kill := context.WithCancel(context.Background())
+	p := &Process{child: newProcess(c), kill: kill, ready: make(chan struct{})}
+	go func() {
+		defer close(p.ready)
+		if p.err = checkPlatform(c.Path); p.err != nil {
+			return
+		}
+		p.client = goplugin.NewClient(&goplugin.ClientConfig{
+			HandshakeConfig:  handshake,
+			Plugins:          goplugin.PluginSet{pluginName: binding{}},
+			AllowedProtocols: []goplugin.Protocol{goplugin.ProtocolGRPC},
+			RunnerFunc:       p.child.runner(ctx),
+			SkipHostEnv:      true,
+			StartTimeout:     startLimit,
+			UnixSocketConfig: &goplugin.UnixSocketConfig{TempDir: c.socketRoot()},
+			SyncStdout:       p.child.output,
+			SyncStderr:       p.child.output,
+			Logger:           hclog.NewNullLogger(),
+		})
+		started := time.Now()
+		p.job, p.err = connect(p.client)
+		p.timedOut = time.Since(started) >= startLimit
+		// Removed now, the directory cannot be left behind by a host that is killed.
+		p.child.removeSocketDir()
+	}()
+	return p
+}
+
+// ID is that of the process, or zero until it has one.
+func (p *Process) ID() int { return int(p.child.pid.Load()) }
+
+// PeakBytes is the most memory that the process had, once its call has returned.
+func (p *Process) PeakBytes() int64 { return p.child.peakBytes() }
+
+// Discard ends a process that is not needed.
+func (p *Process) Discard() {
+	p.kill()
+	_, _ = p.call(context.Background(), func(mrpb.ProgramClient) error { return nil })
 }
 
 // Plan is program.Program's Plan.
-func (c Command) Plan(ctx context.Context, request *mrpb.PlanRequest) (*mrpb.Plan, error) {
+func (p *Process) Plan(ctx context.Context, request *mrpb.PlanRequest) (*mrpb.Plan, error) {
 	var plan *mrpb.Plan
-	failure, err := newProcess(c).call(ctx, func(job mrpb.ProgramClient) (err error) {
+	failure, err := p.call(ctx, func(job mrpb.ProgramClient) (err error) {
 		plan, err = job.Plan(ctx, request)
 		return err
 	})
@@ -65,10 +119,10 @@ func (c Command) Plan(ctx context.Context, request *mrpb.PlanRequest) (*mrpb.Pla
 // Run is program.Program's Run. A crash is a failed result like any other, and
 // each result counts the process's CPU time and peak memory. The error is
 // ErrKilled or the cause of ctx's end.
-func (c Command) Run(ctx context.Context, attempt *mrpb.Attempt, umbilical program.Umbilical) (*mrpb.Result, error) {
+func (p *Process) Run(ctx context.Context, attempt *mrpb.Attempt, umbilical program.Umbilical) (*mrpb.Result, error) {
 	var result *mrpb.Result
-	child, witness := newProcess(c), &witness{Umbilical: umbilical}
-	failure, err := child.call(ctx, func(job mrpb.ProgramClient) error {
+	witness := &witness{Umbilical: umbilical}
+	failure, err := p.call(ctx, func(job mrpb.ProgramClient) error {
 		stream, err := job.Run(ctx)
 		if err != nil {
 			return err
@@ -88,7 +142,7 @@ func (c Command) Run(ctx context.Context, attempt *mrpb.Attempt, umbilical progr
 	}
 	var total counters.Set
 	total.AddAll(result.Counters)
-	child.countUsage(&total)
+	p.child.countUsage(&total)
 	result.Counters = total.Snapshot()
 	return result, nil
 }
@@ -104,53 +158,41 @@ func (w *witness) Report(progress *mrpb.Progress) {
 	w.Umbilical.Report(progress)
 }
 
-// call takes the process through its whole life. It returns nothing if use
-// succeeded, a failure to lay at the job's door, or an error as Run does.
-func (p *process) call(ctx context.Context, use func(mrpb.ProgramClient) error) (*mrpb.Failure, error) {
-	if err := checkPlatform(p.command.Path); err != nil {
+// call returns nothing if use succeeded, a failure to lay at the job's door, or
+// an error as Run does.
+func (p *Process) call(ctx context.Context, use func(mrpb.ProgramClient) error) (*mrpb.Failure, error) {
+	defer p.kill()
+	defer context.AfterFunc(ctx, p.kill)()
+	<-p.ready
+	child, err := p.child, p.err
+	if p.client == nil {
 		return &mrpb.Failure{Message: err.Error()}, nil
 	}
-	client := goplugin.NewClient(&goplugin.ClientConfig{
-		HandshakeConfig:  handshake,
-		Plugins:          goplugin.PluginSet{pluginName: binding{}},
-		AllowedProtocols: []goplugin.Protocol{goplugin.ProtocolGRPC},
-		RunnerFunc:       p.runner(ctx),
-		SkipHostEnv:      true,
-		StartTimeout:     startLimit,
-		UnixSocketConfig: &goplugin.UnixSocketConfig{TempDir: p.command.socketRoot()},
-		SyncStdout:       p.output,
-		SyncStderr:       p.output,
-		Logger:           hclog.NewNullLogger(),
-	})
-	started := time.Now()
-	job, err := connect(client)
-	// Removed now, the directory cannot be left behind by a host that is killed.
-	p.removeSocketDir()
 	if err == nil {
-		err = use(job)
+		err = use(p.job)
 	}
 	// With the process dead first, go-plugin's Kill has no grace period to wait out.
-	p.stop()
-	client.Kill()
+	child.stop()
+	p.client.Kill()
 
 	switch {
 	case err == nil:
 		return nil, nil
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
-	case !p.started():
+	case !child.started():
 		return &mrpb.Failure{Message: "the job's program could not be started: " + err.Error()}, nil
-	case p.version == 0 && time.Since(started) >= startLimit:
-		return p.failure("the job's program did not call mr.Main within %v; slow preparations belong in a mapper's or reducer's setup", startLimit), nil
-	case p.version != 0 && p.version != Version:
+	case child.version == 0 && p.timedOut:
+		return child.failure("the job's program did not call mr.Main within %v; slow preparations belong in a mapper's or reducer's setup", startLimit), nil
+	case child.version != 0 && child.version != Version:
 		return &mrpb.Failure{Permanent: true, Message: fmt.Sprintf(
 			"the job's program speaks version %d of the plugin protocol, and this cluster speaks version %d: rebuild it with the cluster's version of Weft",
-			p.version, Version)}, nil
-	case job != nil && status.Code(err) != codes.Unavailable:
+			child.version, Version)}, nil
+	case p.job != nil && status.Code(err) != codes.Unavailable:
 		// The process lived to give this answer.
 		return &mrpb.Failure{Message: status.Convert(err).Message()}, nil
 	default:
-		return p.explainExit()
+		return child.explainExit()
 	}
 }
 

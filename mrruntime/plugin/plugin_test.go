@@ -26,7 +26,7 @@ func TestMain(m *testing.M) {
 	case Launched():
 		jobMain(os.Args[1])
 	case len(os.Args) == 3 && os.Args[1] == "host":
-		_, err := job("plain", io.Discard).Run(context.Background(), order("linger", os.Args[2]), new(recorder))
+		_, err := job("plain", io.Discard).Start().Run(context.Background(), order("linger", os.Args[2]), new(recorder))
 		panic(err)
 	}
 	m.Run()
@@ -159,7 +159,7 @@ func order(id, output string) *mrpb.Attempt {
 
 func run(t testing.TB, command Command, attempt *mrpb.Attempt) *mrpb.Result {
 	t.Helper()
-	result, err := command.Run(t.Context(), attempt, new(recorder))
+	result, err := command.Start().Run(t.Context(), attempt, new(recorder))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -195,13 +195,13 @@ func TestEnvironmentIsOnlyWhatIsGiven(t *testing.T) {
 
 func TestPlan(t *testing.T) {
 	request := new(mrpb.PlanRequest)
-	if _, err := job("plain", io.Discard).Plan(t.Context(), request); err == nil || err.Error() != "there is no input" {
+	if _, err := job("plain", io.Discard).Start().Plan(t.Context(), request); err == nil || err.Error() != "there is no input" {
 		t.Errorf("got %v, want the job's own error", err)
 	}
 	for i := range 100_000 {
 		request.Inputs = append(request.Inputs, &mrpb.Input{Path: fmt.Sprintf("/%080d", i)})
 	}
-	plan, err := job("plain", io.Discard).Plan(t.Context(), request)
+	plan, err := job("plain", io.Discard).Start().Plan(t.Context(), request)
 	if err != nil || len(plan.Splits) != len(request.Inputs) {
 		t.Errorf("got %d splits and %v", len(plan.GetSplits()), err)
 	}
@@ -244,14 +244,14 @@ func TestWrongBinariesAreRefusedWithoutRunning(t *testing.T) {
 		if err := os.WriteFile(path, content, 0o755); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := (Command{Path: path, Log: io.Discard}).Plan(t.Context(), nil); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := (Command{Path: path, Log: io.Discard}).Start().Plan(t.Context(), nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
 }
 
 func TestSomeoneElsesKillIsNotAResult(t *testing.T) {
-	if result, err := job("plain", io.Discard).Run(t.Context(), order("sigkill", ""), new(recorder)); !errors.Is(err, ErrKilled) {
+	if result, err := job("plain", io.Discard).Start().Run(t.Context(), order("sigkill", ""), new(recorder)); !errors.Is(err, ErrKilled) {
 		t.Errorf("got %v, %v", result, err)
 	}
 }
@@ -259,7 +259,7 @@ func TestSomeoneElsesKillIsNotAResult(t *testing.T) {
 func TestCancelKillsAStoppedProcess(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	var pid int
-	_, err := job("plain", io.Discard).Run(ctx, order("hang", ""), &recorder{onReport: func(progress *mrpb.Progress) {
+	_, err := job("plain", io.Discard).Start().Run(ctx, order("hang", ""), &recorder{onReport: func(progress *mrpb.Progress) {
 		pid = int(progress.Position.Offset)
 		if err := syscall.Kill(pid, syscall.SIGSTOP); err != nil {
 			t.Error(err)
@@ -300,7 +300,7 @@ func TestChildrenDieWithTheAttempt(t *testing.T) {
 	ended := make(chan error, 1)
 	awaitDeaths(t, func(fifo string) {
 		go func() {
-			_, err := job("plain", io.Discard).Run(t.Context(), order("abandon", fifo), new(recorder))
+			_, err := job("plain", io.Discard).Start().Run(t.Context(), order("abandon", fifo), new(recorder))
 			ended <- err
 		}()
 	}, func() {

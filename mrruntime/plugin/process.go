@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -35,6 +36,7 @@ type process struct {
 	cmd       *exec.Cmd
 	socketDir *os.File
 	handshake *io.PipeReader
+	pid       atomic.Int64
 
 	// exited is closed once the process is reaped and its output read.
 	exited chan struct{}
@@ -78,9 +80,7 @@ func (p *process) Start(context.Context) error {
 		hostEnd.Close()
 		return err
 	}
-	if p.command.Started != nil {
-		p.command.Started(p.cmd.Process.Pid)
-	}
+	p.pid.Store(int64(p.cmd.Process.Pid))
 	go func() {
 		defer close(p.exited)
 		_ = p.cmd.Wait() // ProcessState tells all that is needed.
@@ -144,12 +144,19 @@ func (p *process) countUsage(total *counters.Set) {
 		return
 	}
 	state := p.cmd.ProcessState
-	peak := state.SysUsage().(*syscall.Rusage).Maxrss
+	total.Get(counters.CPUMilliseconds).Add((state.UserTime() + state.SystemTime()).Milliseconds())
+	total.Get(counters.PhysicalMemoryBytes).Add(p.peakBytes())
+}
+
+func (p *process) peakBytes() int64 {
+	if !p.started() {
+		return 0
+	}
+	peak := p.cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
 	if runtime.GOOS != "darwin" {
 		peak *= 1024
 	}
-	total.Get(counters.CPUMilliseconds).Add((state.UserTime() + state.SystemTime()).Milliseconds())
-	total.Get(counters.PhysicalMemoryBytes).Add(peak)
+	return peak
 }
 
 // explainExit is for a process that ended without being asked to.
