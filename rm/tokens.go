@@ -38,6 +38,9 @@ func (s *Server) Authenticate(ctx context.Context, token string) (access.Princip
 	return access.Principal{User: record.User, Role: api.Role(record.Role), TokenID: id}, nil
 }
 
+// Sessions stand for tokens in browsers.
+func (s *Server) Sessions() auth.Sessions { return s.config.Authority.Sessions() }
+
 // findToken gives a follower a moment to hear of a token that was just issued.
 func (s *Server) findToken(ctx context.Context, id string) (*statepb.Token, error) {
 	if s.group.Leader().Self {

@@ -68,7 +68,7 @@ func TestSigningInLeadsToNoOtherSite(t *testing.T) {
 		"/jobs?q=a": "/jobs?q=a", "https://other.invalid": "/", "//other.invalid": "/",
 		`/\other.invalid`: "/", "/\t/other.invalid": "/", `/a#/../\other.invalid`: "/",
 	} {
-		if got := m.browse("POST", "/signin", "", "token="+token+"&next="+url.QueryEscape(next)).header.Get("Location"); got != want {
+		if got := m.browse("POST", "/signin", "", "token="+token+"&next="+url.QueryEscape(next)).header.Get("Location"); got != session+want {
 			t.Errorf("%q leads to %q", next, got)
 		}
 	}

@@ -10,9 +10,8 @@ import (
 )
 
 // pageRoutes are the web UI's. Each has the audience of the REST route that does the same.
-func (s *server) pageRoutes() []route {
+func (s *server) pageRoutes(site *pages.Site) []route {
 	const get, post = http.MethodGet, http.MethodPost
-	site := &pages.Site{RM: s.RM, Jobs: s.Jobs, Apps: s.Apps, Store: s.Store}
 	show := func(page pages.Page) handler { return page.Serve }
 	submit := func(w http.ResponseWriter, r *http.Request) error {
 		limited, err := openBody(w, r, pages.MaxFormBytes)
@@ -59,7 +58,7 @@ func wantsPage(r *http.Request) bool {
 	return strings.Contains(r.Header.Get("Accept"), "text/html")
 }
 
-// forBrowsers lets a sign-in cookie stand for its token, and lets no other site make changes with it.
+// forBrowsers lets no other site make changes.
 func (s *server) forBrowsers(next http.Handler) http.Handler {
 	protection := http.NewCrossOriginProtection()
 	return s.endpoint(func(w http.ResponseWriter, r *http.Request) error {
@@ -69,10 +68,6 @@ func (s *server) forBrowsers(next http.Handler) http.Handler {
 		}
 		if wantsPage(r) && s.RM.Ready() != nil {
 			return api.CodeUnavailable.Errorf("this ResourceManager knows no leader")
-		}
-		if token := pages.SessionToken(r); token != "" && r.Header.Get("Authorization") == "" {
-			r = r.Clone(r.Context())
-			r.Header.Set("Authorization", "Bearer "+token)
 		}
 		next.ServeHTTP(w, r)
 		return nil

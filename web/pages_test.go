@@ -9,9 +9,11 @@ import (
 	"github.com/weftmr/weft/api"
 )
 
-// browse asks for a page as a browser does, with a cookie and no token.
+const session = "/session/0123456789abcdef0123456789abcdef"
+
+// browse asks for a page as a browser does, in a session and with no token.
 func (m *member) browse(method, path, cookie, form string, headers ...string) answer {
-	return m.send(method, path, form, append([]string{
+	return m.send(method, session+path, form, append([]string{
 		"Authorization", "", "Accept", "text/html", "Cookie", cookie, "Content-Type", formType,
 	}, headers...)...)
 }
@@ -22,6 +24,9 @@ func TestACookieHasItsTokensRightsAndOnlyOnThisSite(t *testing.T) {
 	m, page := c.members[0], "/jobs/"+c.job.Job()
 	signIn := func(role string) string {
 		cookie := must(http.ParseSetCookie(m.browse("POST", "/signin", "", "token="+c.tokens[role]).header.Get("Set-Cookie")))
+		if cookie.Path != session || strings.Contains(cookie.Value, c.tokens[role]) {
+			t.Errorf("the cookie is %v", cookie)
+		}
 		return cookie.Name + "=" + cookie.Value
 	}
 	owner, viewer := signIn("owner"), signIn("viewer")
@@ -34,6 +39,9 @@ func TestACookieHasItsTokensRightsAndOnlyOnThisSite(t *testing.T) {
 		{m.browse("POST", "/signin", "", "token="+c.tokens["revoked"]), http.StatusUnauthorized, "revoked"},
 		{m.browse("POST", "/signin", "", "token="+c.tokens["prometheus"]), http.StatusForbidden, "only for /metrics"},
 		{m.browse("GET", page, viewer, ""), http.StatusOK, jobName},
+		{m.send("GET", "/api/v1"+page, "", "Authorization", "", "Cookie", owner), http.StatusUnauthorized, ""},
+		{m.send("GET", strings.Replace(session, "0", "1", 1)+"/api/v1"+page, "", "Authorization", "", "Cookie", owner), http.StatusUnauthorized, ""},
+		{m.send("POST", "/signin", "token="+token, "Content-Type", formType), http.StatusBadRequest, "JavaScript"},
 		{m.browse("GET", "/nothing", viewer, ""), http.StatusNotFound, "<h1>Not found"},
 		{m.browse("GET", "/submit?again="+c.job.Job(), viewer, ""), http.StatusForbidden, "only its owner"},
 		{m.browse("POST", page+"/kill", viewer, ""), http.StatusForbidden, "only its owner"},
@@ -51,6 +59,15 @@ func TestACookieHasItsTokensRightsAndOnlyOnThisSite(t *testing.T) {
 	}
 	if policy := m.browse("GET", page, owner, "").header.Get("Content-Security-Policy"); !strings.HasPrefix(policy, "default-src 'none'") {
 		t.Errorf("the content policy is %q", policy)
+	}
+}
+
+func TestALinkAsksBeforeItSignsIn(t *testing.T) {
+	t.Parallel()
+	c := newTenants(t, 1)
+	got := c.members[0].browse("POST", "/signin", "", "linked=yes&token="+c.tokens["viewer"])
+	if got.header.Get("Set-Cookie") != "" || !strings.Contains(got.body, "Sign in as viewer") {
+		t.Errorf("got %v:\n%s", got.header, got.body)
 	}
 }
 

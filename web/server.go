@@ -18,6 +18,7 @@ import (
 	"github.com/weftmr/weft/internal/apps"
 	"github.com/weftmr/weft/internal/store"
 	"github.com/weftmr/weft/rm"
+	"github.com/weftmr/weft/web/pages"
 	"github.com/weftmr/weft/web/yarn"
 )
 
@@ -119,12 +120,13 @@ func New(config Config) http.Handler {
 	config.Log = cmp.Or(config.Log, slog.Default())
 	config.Audit = cmp.Or(config.Audit, config.Log)
 	s := &server{config}
+	site := &pages.Site{RM: s.RM, Jobs: s.Jobs, Apps: s.Apps, Store: s.Store}
 	metrics := newHTTPMetrics(config.Metrics)
 	// A request meets front on the member it was sent to, and then leader on
 	// the member that leads. Cleaning a path would redirect, turning a POST into a GET.
 	front, leader := mux.NewRouter().SkipClean(true), mux.NewRouter().SkipClean(true)
 	forward := config.RM.Forward(s.authenticated(leader))
-	for _, route := range slices.Concat(s.routes(), s.yarnRoutes(), s.pageRoutes()) {
+	for _, route := range slices.Concat(s.routes(), s.yarnRoutes(), s.pageRoutes(site)) {
 		methods := []string{route.method}
 		if route.method == http.MethodGet {
 			methods = append(methods, http.MethodHead)
@@ -143,7 +145,7 @@ func New(config Config) http.Handler {
 	leader.NotFoundHandler, leader.MethodNotAllowedHandler = unrouted, unrouted
 	unrouted = metrics.measured("none", s.authenticated(unrouted))
 	front.NotFoundHandler, front.MethodNotAllowedHandler = unrouted, unrouted
-	return frontDoor{s.audited(s.forBrowsers(front)), front}
+	return frontDoor{site.InSessions(s.audited(s.forBrowsers(front))), front}
 }
 
 // frontDoor keeps its router in view, so that no route escapes the test of rights.

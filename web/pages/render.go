@@ -158,7 +158,7 @@ func Fail(w http.ResponseWriter, r *http.Request, failure *api.Error) {
 	}
 }
 
-// Static serves the style sheet, the script and the icon.
+// Static serves the style sheet, the scripts and the icon.
 func Static(w http.ResponseWriter, r *http.Request) error {
 	name := mux.Vars(r)["name"]
 	content, err := files.ReadFile("static/" + name)

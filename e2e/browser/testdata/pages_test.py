@@ -50,6 +50,7 @@ def stranger(browser):
 @pytest.fixture
 def page(stranger):
     stranger.goto(os.environ["LINK"])
+    stranger.get_by_role("button", name="Sign in as admin").click()
     expect(stranger.get_by_role("heading", name="Cluster")).to_be_visible()
     assert "token" not in stranger.url
     return stranger
@@ -85,6 +86,37 @@ def test_sign_in_and_out(stranger):
     stranger.get_by_role("button", name="Sign out").click()
     stranger.goto("/jobs")
     expect(stranger.get_by_role("heading", name="Sign in")).to_be_visible()
+
+
+def test_a_link_changes_nobodys_session_unasked(page):
+    page.goto("/signin#token=" + weft("token", "create", "admin", "--role", "admin").strip())
+    session = page.context.cookies()
+    page.get_by_role("link", name="Cancel").click()
+    expect(page.get_by_role("heading", name="Cluster")).to_be_visible()
+    assert page.context.cookies() == session
+
+
+def test_plain_addresses_work_and_another_port_gets_no_cookie(page):
+    page.get_by_role("navigation").get_by_role("link", name="Queues").click()
+    expect(page).to_have_url("/queues")
+    page.reload()
+    expect(page.get_by_role("heading", name="Queues")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_role("heading", name="Cluster")).to_be_visible()
+
+    cookies = []
+
+    class Recorder(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            cookies.append(self.headers["Cookie"])
+            self.send_error(404)
+
+    other = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Recorder)
+    threading.Thread(target=other.serve_forever, daemon=True).start()
+    for path in "/", "/session/", "/jobs":
+        page.goto(f"http://127.0.0.1:{other.server_port}{path}")
+    other.shutdown()
+    assert set(cookies) == {None}
 
 
 def test_submit_watch_download_and_run_again(page, tmp_path):

@@ -1,4 +1,4 @@
-// Keeps a page up to date. Everything else works without this script.
+// Keeps a page up to date.
 "use strict";
 
 const root = document.documentElement;
@@ -82,7 +82,7 @@ function follow(main) {
     disconnect();
     // A browser allows only six connections to a server, so hidden tabs hold none.
     if (final || document.hidden) return;
-    source = new EventSource(location.href);
+    source = new EventSource(inSession(here()));
     source.onmessage = (event) => {
       status.textContent = "";
       const fresh = document.createElement("template");
@@ -101,7 +101,7 @@ function follow(main) {
       if (opened) return connect();
       disconnect();
       status.textContent = "Reconnecting…";
-      const answer = await fetch(location.href, { method: "HEAD" }).catch(() => null);
+      const answer = await fetch(inSession(here()), { method: "HEAD" }).catch(() => null);
       if (answer && (answer.redirected || (answer.status >= 400 && answer.status < 500))) location.reload();
       else retry = setTimeout(connect, 1000);
     };
@@ -111,27 +111,15 @@ function follow(main) {
   connect();
 }
 
-// The link that `weft up` prints holds a token in its fragment.
-function signInFromLink() {
-  const form = document.getElementById("signin");
-  if (!form || !location.hash.startsWith("#token=")) return;
-  form.elements.token.value = new URLSearchParams(location.hash.slice(1)).get("token");
-  history.replaceState(null, "", location.pathname);
-  form.submit();
-}
-
 document.addEventListener("submit", (event) => {
   const question = event.target.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
 });
-
-window.addEventListener("hashchange", signInFromLink);
 
 document.addEventListener("DOMContentLoaded", () => {
   const main = document.querySelector("main");
   document.getElementById("theme").addEventListener("click", switchTheme);
   localizeTimes(main);
   scrollLogToEnd();
-  signInFromLink();
   if (main.hasAttribute("data-live")) follow(main);
 });
