@@ -2,6 +2,7 @@ package rm
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -76,10 +77,8 @@ func (s *Server) Restore(ctx context.Context, r io.Reader) ([]string, error) {
 			return nil, err
 		}
 	}
-	for _, token := range image.Tokens {
-		if err := s.changeTokens(ctx, &statepb.Entry{Change: &statepb.Entry_AddToken{AddToken: token}}); err != nil {
-			return nil, err
-		}
+	if err := s.restoreTokens(ctx, image.Tokens); err != nil {
+		return nil, err
 	}
 	var restored []string
 	for _, app := range image.Applications {
@@ -97,6 +96,25 @@ func (s *Server) Restore(ctx context.Context, r io.Reader) ([]string, error) {
 		restored = append(restored, app.Id)
 	}
 	return restored, nil
+}
+
+// restoreTokens learns from the store which have been revoked since the backup.
+func (s *Server) restoreTokens(ctx context.Context, tokens []*statepb.Token) error {
+	notes, err := s.config.Store.List(ctx, revokedDir)
+	if err != nil {
+		return err
+	}
+	revoked := map[string]int64{}
+	for _, note := range notes {
+		revoked[note.Path] = max(note.Modified.UnixMilli(), 1) // zero means not revoked
+	}
+	for _, token := range tokens {
+		token.RevokedUnixMs = cmp.Or(token.RevokedUnixMs, revoked[token.Id])
+		if err := s.changeTokens(ctx, &statepb.Entry{Change: &statepb.Entry_AddToken{AddToken: token}}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *Server) readBackup(r io.Reader) (*statepb.Snapshot, error) {

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"io"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/weftmr/weft/api/platformpb"
+	"github.com/weftmr/weft/internal/auth"
 	"github.com/weftmr/weft/internal/store"
 	"github.com/weftmr/weft/rm/queues"
 )
@@ -48,6 +50,29 @@ func TestRestoreKeepsQueuesSecretsAndTokens(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestRestoreRevivesNoToken(t *testing.T) {
+	r := startRig(t, 1)
+	token := must(r.leader().CreateToken(r.ctx, "ada", "user"))
+	backup := new(bytes.Buffer)
+	r.check(r.leader().Backup(r.ctx, backup))
+
+	// Without the store it is revoked all the same, and the admin is told what is missing.
+	inTheWay := strings.TrimSuffix(revokedDir, "/")
+	r.check(r.config.Store.Put(r.ctx, inTheWay, nil))
+	if err := r.leader().RevokeToken(r.ctx, token.ID); err == nil || !strings.Contains(err.Error(), "revoke it again") {
+		t.Errorf("revoking gave %v", err)
+	}
+	_, err := r.leader().Authenticate(r.ctx, token.Token)
+	r.wantError(err, auth.ErrRevoked)
+	r.check(r.config.Store.Delete(r.ctx, inTheWay))
+	r.check(r.leader().RevokeToken(r.ctx, token.ID))
+
+	i := r.lose()
+	r.configs[i].Backup = backup
+	_, err = r.start(i).Authenticate(r.ctx, token.Token)
+	r.wantError(err, auth.ErrRevoked)
 }
 
 func TestRestoreFinishesAnApplicationWhoseQueueIsGone(t *testing.T) {

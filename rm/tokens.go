@@ -3,6 +3,7 @@ package rm
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/weftmr/weft/api"
@@ -12,6 +13,9 @@ import (
 	"github.com/weftmr/weft/internal/access"
 	"github.com/weftmr/weft/internal/auth"
 )
+
+// revokedDir, in the store, holds an empty file for each revoked token. Unlike a backup, it is never out of date.
+const revokedDir = "revoked/"
 
 var userName = lazy.Regexp(`^[A-Za-z0-9_][A-Za-z0-9_.@-]{0,63}$`)
 
@@ -87,9 +91,17 @@ func (s *Server) CreateToken(ctx context.Context, user string, role api.Role) (a
 	return issued, nil
 }
 
-// RevokeToken makes a token useless. Its user's applications run on.
+// RevokeToken makes a token useless, also in the backups that hold it. Its
+// user's applications run on.
 func (s *Server) RevokeToken(ctx context.Context, id string) error {
-	return s.changeTokens(ctx, &statepb.Entry{Change: &statepb.Entry_RevokeToken{RevokeToken: id}})
+	// Raft comes first, so that a store that is down keeps no token alive.
+	if err := s.changeTokens(ctx, &statepb.Entry{Change: &statepb.Entry_RevokeToken{RevokeToken: id}}); err != nil {
+		return err
+	}
+	if err := s.config.Store.Put(s.ctx, revokedDir+id, nil); err != nil {
+		return fmt.Errorf("the token is revoked, but restoring a backup would revive it; revoke it again once the store can be written: %w", err)
+	}
+	return nil
 }
 
 // Tokens lists all that were issued, oldest first.
