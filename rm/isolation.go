@@ -48,7 +48,7 @@ func (c *Config) makeDataDir() error {
 // equip adds to a launch what no AppMaster may choose.
 func (l *leader) equip(start *platformpb.StartContainer) {
 	spec := l.apps[start.Container.ApplicationId].record.Spec
-	start.Secrets = l.server.sealedSecrets(spec)
+	start.Secrets = l.server.QueueTree().SecretsOf(spec)
 	if l.server.machine.SeveralUsers() {
 		start.Tenancy = &platformpb.Tenancy{User: spec.User, Claims: spec.Claims}
 	}

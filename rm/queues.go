@@ -57,7 +57,8 @@ func (s *Server) SetQueueSecret(ctx context.Context, queue, name string, sealed 
 }
 
 // Move takes an application, with all that it holds, to another queue. It
-// gives ErrTooLate once the outcome is fixed.
+// keeps the secrets that it had, and gains none. It gives ErrTooLate once the
+// outcome is fixed.
 func (s *Server) Move(ctx context.Context, id, queue string) (Application, error) {
 	if err := s.CheckSubmit(ctx, queue); err != nil {
 		return Application{}, err

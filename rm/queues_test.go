@@ -1,6 +1,8 @@
 package rm
 
 import (
+	"context"
+	"maps"
 	"slices"
 	"testing"
 	"time"
@@ -39,6 +41,35 @@ func TestQueuesAndPlacesSurviveAFailover(t *testing.T) {
 	r.stop(r.leaderIndex())
 	r.wantQueues("default", "etl")
 	r.wantError(r.onLeader(func(s *Server) error { return s.RemoveQueue(r.ctx, "etl") }), ErrInvalid)
+}
+
+func TestAMovedApplicationKeepsItsSecretsAndGainsNone(t *testing.T) {
+	finalized := make(chan map[string]string, 1)
+	r := startRig(t, 1, finalizeWith(func(_ context.Context, app Application) error {
+		finalized <- app.Secrets
+		return nil
+	}))
+	s := r.leader()
+	for _, queue := range []string{"a", "b", "c"} {
+		r.check(s.PutQueue(r.ctx, &platformpb.Queue{Name: queue}))
+		for _, name := range []string{"KEY", "OWN", "ONLY_" + queue} {
+			r.check(s.PutQueueSecret(r.ctx, queue, name, queue))
+		}
+	}
+	spec := newSpec()
+	spec.Queue, spec.Secrets = "a", must(s.Seal(map[string]string{"OWN": "own"}))
+	id := r.submit(spec)
+	must(s.Move(r.ctx, id, "b"))
+	must(s.Move(r.ctx, id, "c"))
+	r.check(s.RemoveQueue(r.ctx, "a"))
+	r.check(r.kill(id))
+	r.awaitOutcome(id, platformpb.Outcome_KILLED)
+	if got := <-finalized; !maps.Equal(got, map[string]string{"KEY": "a", "ONLY_a": "a", "OWN": "own"}) {
+		t.Errorf("its secrets were %v", got)
+	}
+	if left := must(s.Secrets(must(s.Application(r.ctx, id)).Spec)); len(left) > 0 {
+		t.Errorf("its record keeps %v", left)
+	}
 }
 
 func TestConfiguredQueuesApplyOnceForEachChange(t *testing.T) {

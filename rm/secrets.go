@@ -2,8 +2,6 @@ package rm
 
 import (
 	"context"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/weftmr/weft/api/lazy"
@@ -49,17 +47,7 @@ func (s *Server) PutQueueSecret(ctx context.Context, queue, name, value string) 
 }
 
 // Secrets returns an application's in clear, with its queue's. Once it has
-// finished, only the queue's are left.
+// finished, at most the queue's are left.
 func (s *Server) Secrets(spec *platformpb.ApplicationSpec) (map[string]string, error) {
-	return s.config.Authority.Unseal(s.sealedSecrets(spec))
-}
-
-// sealedSecrets lets a queue's override its ancestors', and the application's override all.
-func (s *Server) sealedSecrets(spec *platformpb.ApplicationSpec) map[string][]byte {
-	sealed := map[string][]byte{}
-	for _, queue := range slices.Backward(s.QueueTree().Lineage(spec.Queue)) {
-		maps.Copy(sealed, queue.Secrets)
-	}
-	maps.Copy(sealed, spec.Secrets)
-	return sealed
+	return s.config.Authority.Unseal(s.QueueTree().SecretsOf(spec))
 }

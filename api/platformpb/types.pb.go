@@ -625,6 +625,9 @@ type ApplicationSpec struct {
 	Labels string `protobuf:"bytes,14,opt,name=labels" json:"labels,omitempty"`
 	// Encrypted variables for all its containers. They are dropped when it finishes.
 	Secrets map[string][]byte `protobuf:"bytes,20,rep,name=secrets" json:"secrets,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// It has left the queue that it was submitted to. secrets holds those that it
+	// had from there, and it gets none from another.
+	Moved bool `protobuf:"varint,21,opt,name=moved" json:"moved,omitempty"`
 	// The AppMaster may be any command: it need not connect, and exiting with 0
 	// makes the application succeed.
 	Plain bool `protobuf:"varint,15,opt,name=plain" json:"plain,omitempty"`
@@ -776,6 +779,13 @@ func (x *ApplicationSpec) GetSecrets() map[string][]byte {
 		return x.Secrets
 	}
 	return nil
+}
+
+func (x *ApplicationSpec) GetMoved() bool {
+	if x != nil {
+		return x.Moved
+	}
+	return false
 }
 
 func (x *ApplicationSpec) GetPlain() bool {
@@ -1062,7 +1072,7 @@ const file_platformpb_types_proto_rawDesc = "" +
 	"\rOUT_OF_MEMORY\x10\x02\x12\x11\n" +
 	"\rLAUNCH_FAILED\x10\x03\x12\b\n" +
 	"\x04LOST\x10\x04\x12\r\n" +
-	"\tPREEMPTED\x10\x05\"\xe0\x05\n" +
+	"\tPREEMPTED\x10\x05\"\xf6\x05\n" +
 	"\x0fApplicationSpec\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04type\x18\x02 \x01(\tR\x04type\x12\x12\n" +
@@ -1083,6 +1093,7 @@ const file_platformpb_types_proto_rawDesc = "" +
 	"\bpriority\x18\r \x01(\x05R\bpriority\x12\x16\n" +
 	"\x06labels\x18\x0e \x01(\tR\x06labels\x12E\n" +
 	"\asecrets\x18\x14 \x03(\v2+.weft.platform.ApplicationSpec.SecretsEntryR\asecrets\x12\x14\n" +
+	"\x05moved\x18\x15 \x01(\bR\x05moved\x12\x14\n" +
 	"\x05plain\x18\x0f \x01(\bR\x05plain\x12\x12\n" +
 	"\x04tags\x18\x10 \x03(\tR\x04tags\x12\x1f\n" +
 	"\vreserved_id\x18\x11 \x01(\tR\n" +

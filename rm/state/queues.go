@@ -75,7 +75,12 @@ func (m *Machine) move(app *platformpb.Application, queue string) error {
 	if app.Outcome != platformpb.Outcome_UNDECIDED {
 		return TooLate(app)
 	}
-	app.Spec.Queue = queues.Canonical(queue)
+	// A move is about scheduling. The job must still reach what it has staged,
+	// and its owner may have no right to the new queue's secrets.
+	if name := queues.Canonical(queue); name != app.Spec.Queue {
+		app.Spec.Secrets = m.queues.SecretsOf(app.Spec)
+		app.Spec.Queue, app.Spec.Moved = name, true
+	}
 	return m.queues.CheckLeaf(queue)
 }
 
