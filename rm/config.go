@@ -82,13 +82,16 @@ type Config struct {
 }
 
 // Finalizer does the work that an application's type needs after its
-// containers are gone. Either method may be called again, by any leader.
+// containers are gone. Each method may be called again, by any leader.
 type Finalizer interface {
 	// Finalize runs once the outcome is fixed, and before the application is
 	// FINISHED. With a commit decision the outcome is always SUCCEEDED, and
 	// Finalize must complete the commit. An error is retried for ten minutes
 	// unless it wraps ErrPermanent; giving up turns SUCCEEDED into FAILED.
 	Finalize(ctx context.Context, app Application) error
+	// Tidy removes what a container left that outlived its FINISHED application.
+	// Of the secrets, at most the queue's remain.
+	Tidy(ctx context.Context, app Application) error
 	// Expire deletes what the type keeps outside the application's directory,
 	// just before retention deletes that. If the application's cluster vanished
 	// before it finished, every finalizer is called, with only the ID set.

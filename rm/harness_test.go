@@ -265,6 +265,8 @@ type finalizerFunc func(context.Context, Application) error
 
 func (f finalizerFunc) Finalize(ctx context.Context, app Application) error { return f(ctx, app) }
 
+func (finalizerFunc) Tidy(context.Context, Application) error { return nil }
+
 func (finalizerFunc) Expire(context.Context, *platformpb.Application) error { return nil }
 
 func finalizeWith(f finalizerFunc) func(*Config) {

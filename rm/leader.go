@@ -159,6 +159,7 @@ func (l *leader) schedule() {
 			l.masterExited(action.Container, action.Exit)
 		case scheduler.Stopped:
 			a := l.apps[action.ApplicationID]
+			a.finalizing = true
 			view := l.describe(a)
 			l.server.workers.Go(func() { l.finalize(a, view) })
 		}

@@ -35,6 +35,8 @@ type liveApp struct {
 	spending   spending
 	// wantingSince is when it began to wait for its next container, or zero.
 	wantingSince time.Time
+	// outlived says that a container has exited since finalizing began.
+	finalizing, outlived bool
 
 	revision uint64
 	waiting  string // as of revision
@@ -98,6 +100,9 @@ func (l *leader) sync(id string) *liveApp {
 		if a != nil {
 			a.changed.fire()
 			delete(l.apps, id)
+			if a.outlived {
+				l.tidy(id)
+			}
 		}
 		return nil
 	}

@@ -68,6 +68,9 @@ func (p *nodePeer) open(s *session[platformpb.NodeCommand], first *platformpb.No
 	}
 	s.send(&platformpb.NodeCommand{Body: &platformpb.NodeCommand_Accepted{Accepted: accepted}})
 	l.hear(n)
+	for _, exit := range report.Exits {
+		l.noteExit(exit)
+	}
 	l.scheduler.NodeReported(report)
 	l.setStatus(n, report.Status)
 	if n.drainAsked {
@@ -84,6 +87,7 @@ func (p *nodePeer) receive(message *platformpb.NodeMessage) error {
 	case *platformpb.NodeMessage_Status:
 		l.setStatus(p.node, body.Status)
 	case *platformpb.NodeMessage_Exit:
+		l.noteExit(body.Exit)
 		l.scheduler.ContainerExited(p.node.record.Id, body.Exit)
 	case *platformpb.NodeMessage_Report:
 		return fmt.Errorf("%w: only a stream's first message may be a report", ErrInvalid)

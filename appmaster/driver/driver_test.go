@@ -218,6 +218,23 @@ func TestDyingAtEachStep(t *testing.T) {
 	}
 }
 
+func TestASupersededAppMasterStagesNoMarker(t *testing.T) {
+	c := newCluster(t)
+	// Its last task's win is the first thing that the journal refuses.
+	c.intercept = func(a *mrpb.Attempt) bool {
+		if a.Step == 1 && a.Task == 1 {
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			c.fault = func() error { return errDied }
+		}
+		return false
+	}
+	_, err := c.run(t.Context(), 1)
+	if staged, _ := filepath.Glob(c.spec.Output + "/_temporary/*/commit_*"); !errors.Is(err, errDied) || staged != nil {
+		t.Errorf("Run gave %v, and staged %v", err, staged)
+	}
+}
+
 func TestFailedPipelineResumes(t *testing.T) {
 	c := newCluster(t)
 	c.intercept = func(a *mrpb.Attempt) bool {

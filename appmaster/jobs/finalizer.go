@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"syscall"
 
 	"github.com/weftmr/weft/api/platformpb"
@@ -81,13 +82,28 @@ func (f Finalizer) abort(ctx context.Context, app *platformpb.Application) error
 	return f.removeScratch(ctx, app)
 }
 
-// Expire removes a pipeline's intermediate data, and whatever an attempt on a
-// cut-off node staged after the job had ended.
+// Tidy removes what an attempt or AppMaster on a cut-off node staged after the job had ended.
+func (Finalizer) Tidy(ctx context.Context, app rm.Application) error {
+	output, job := outputOf(app.Application), appID(app.Application).Job()
+	if err := checkUnmoved(output); err != nil {
+		return err
+	}
+	ctx = withAccessOf(ctx, app.Application, app.Secrets)
+	fsys, err := storage.For(ctx, output)
+	if err != nil {
+		return err
+	}
+	// The directory is its user's again, and Abort would remove it if it were empty.
+	if _, err := fsys.Stat(ctx, storage.Join(output, storage.StagingDir, job)); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return commit.Abort(ctx, output, job)
+}
+
+// Expire removes a pipeline's intermediate data, and tidies after nodes that never came back.
 func (f Finalizer) Expire(ctx context.Context, app *platformpb.Application) error {
-	if output := outputOf(app); output != "" && app.Outcome != platformpb.Outcome_UNDECIDED && checkUnmoved(output) == nil {
-		// The directory is its user's again, who may have made it read-only,
-		// and the job's secrets are gone.
-		_ = commit.Abort(withAccessOf(ctx, app, nil), output, appID(app).Job())
+	if outputOf(app) != "" && app.Outcome != platformpb.Outcome_UNDECIDED {
+		_ = f.Tidy(ctx, rm.Application{Application: app}) // its user may have made the output read-only
 	}
 	return f.removeScratch(ctx, app)
 }

@@ -55,6 +55,17 @@ func TestOnlyAFailureKeepsScratchAndOnlyUntilItExpires(t *testing.T) {
 	}
 }
 
+func TestTidyingTakesOnlyWhatTheJobStaged(t *testing.T) {
+	l := leave(t, platformpb.Outcome_SUCCEEDED)
+	other := l.output + "/_temporary/job_1_0002"
+	if err := errors.Join(os.Mkdir(other, 0o777), l.Tidy(t.Context(), l.app)); err != nil || exists(l.output+"/_temporary/job_1_0001") || !exists(other) {
+		t.Errorf("the other job's staging is there: %v; error %v", exists(other), err)
+	}
+	if err := errors.Join(os.RemoveAll(l.output+"/_temporary"), l.Tidy(t.Context(), l.app)); err != nil || !exists(l.output) {
+		t.Errorf("the user's empty directory is there: %v; error %v", exists(l.output), err)
+	}
+}
+
 func TestADecisionWithoutItsListFailsForGood(t *testing.T) {
 	l := leave(t, platformpb.Outcome_SUCCEEDED)
 	l.app.CommitDecision = "lost"
