@@ -25,12 +25,12 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
-require golang.org/x/text v0.45.0 // indirect
-
 require (
-	github.com/go-json-experiment/json v1.27.2
-	golang.org/x/time v0.16.0
+	github.com/goccy/go-json v0.12.0
+	golang.org/x/text v0.45.0 // indirect
 )
+
+require golang.org/x/time v0.16.0
 
 require (
 	github.com/colinmarc/hdfs/v2 v2.9.0
@@ -82,7 +82,7 @@ require (
 	github.com/prometheus/common v0.72.0 // indirect
 	github.com/prometheus/procfs v0.22.0
 	github.com/spf13/pflag v1.0.10
-	github.com/twpayne/go-geom v1.6.1 // indirect
+	github.com/twpayne/go-geom v1.6.1
 	go.etcd.io/bbolt v1.5.1
 	golang.org/x/net v0.65.0 // indirect
 	golang.org/x/sys v0.51.0

@@ -4,20 +4,15 @@ package jsonl
 
 import (
 	"bytes"
-	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"reflect"
-	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 
-	jsonv2 "github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-	jsonv1 "github.com/go-json-experiment/json/v1"
+	"github.com/goccy/go-json" // the rules of encoding/json, several times as quick
 
 	"github.com/weftmr/weft/mrruntime/format"
 	"github.com/weftmr/weft/mrruntime/settings"
@@ -35,14 +30,15 @@ func (input[Row]) Read(source *format.Source, yield func(int64, Row) bool) error
 	defer func() { source.Conf = conf }()
 
 	var refused error
+	var row, zero Row
 	err := format.LineBytes.Read(source, func(offset int64, line []byte) bool {
 		// Files joined end to end have a byte-order mark where each began.
 		text := bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF")))
 		if len(text) == 0 {
 			return true
 		}
-		row, err := parse[Row](text)
-		if err != nil {
+		row = zero
+		if err := parse(text, &row); err != nil {
 			refused = source.Skip(line, err)
 			return refused == nil
 		}
@@ -51,49 +47,39 @@ func (input[Row]) Read(source *format.Source, yield func(int64, Row) bool) error
 	return errors.Join(err, refused)
 }
 
-// decoding has the rules of encoding/json, whose successor reads a line in one
-// pass and is twice as quick.
-var decoding = jsonv2.JoinOptions(
-	jsonv1.DefaultOptionsV1(),
-	jsonv1.ReportErrorsWithLegacySemantics(false),
-	jsonv2.WithUnmarshalers(jsonv2.UnmarshalFromFunc(func(in *jsontext.Decoder, number *json.Number) error {
-		return (*jsonv1.Number)(number).UnmarshalJSONFrom(in)
-	})),
-)
-
-func parse[Row any](text []byte) (row Row, err error) {
+func parse[Row any](text []byte, row *Row) error {
 	// encoding/json would pass over both of these in silence.
 	if !utf8.Valid(text) {
-		return row, errors.New("the line is not UTF-8 text; save the file as UTF-8")
+		return errors.New("the line is not UTF-8 text; save the file as UTF-8")
 	}
 	if string(text) == "null" && reflect.TypeFor[Row]().Kind() == reflect.Struct {
-		return row, errors.New("the line is null, not an object")
+		return errors.New("the line is null, not an object")
 	}
-	if err = jsonv2.Unmarshal(text, &row, decoding); err == nil {
-		return row, nil
+	if err := json.Unmarshal(text, row); err != nil {
+		return explain(text, err)
 	}
-	mismatch, isMismatch := errors.AsType[*jsonv2.SemanticError](err)
-	_, isSyntax := errors.AsType[*jsontext.SyntacticError](err)
+	return nil
+}
+
+func explain(text []byte, err error) error {
+	mismatch, isMismatch := errors.AsType[*json.UnmarshalTypeError](err)
+	_, isSyntax := errors.AsType[*json.SyntaxError](err)
 	badTime, isTime := errors.AsType[*time.ParseError](err)
 	switch {
 	case isTime:
-		return row, fmt.Errorf("%q is not a time spelled as a time.Time field needs, such as 2006-01-02T15:04:05Z; read other spellings into a string", badTime.Value)
-	case text[0] == '[' && (isSyntax || isMismatch && mismatch.JSONPointer == ""):
-		return row, fmt.Errorf("the line starts a JSON array, but JSON Lines has one record to a line (`jq -c '.[]'` converts): %w", err)
+		return fmt.Errorf("%q is not a time spelled as a time.Time field needs, such as 2006-01-02T15:04:05Z; read other spellings into a string", badTime.Value)
+	case text[0] == '[' && (isSyntax || isMismatch && mismatch.Field == ""):
+		return fmt.Errorf("the line starts a JSON array, but JSON Lines has one record to a line (`jq -c '.[]'` converts): %w", err)
 	case isSyntax:
-		return row, fmt.Errorf("the line is not one whole JSON value: %w", err)
-	case isMismatch && mismatch.JSONPointer != "":
-		field := strings.Join(slices.Collect(mismatch.JSONPointer.Tokens()), ".")
-		if mismatch.JSONKind == '0' && len(mismatch.JSONValue) > 0 {
-			return row, fmt.Errorf("%q is the JSON number %.100s, but the job reads it as %v", field, mismatch.JSONValue, mismatch.GoType)
+		return fmt.Errorf("the line is not one whole JSON value: %w", err)
+	case isMismatch && mismatch.Field != "":
+		article := "a"
+		if strings.HasPrefix(mismatch.Value, "number ") {
+			article = "the" // it goes on to give the number
 		}
-		return row, errors.Join(fmt.Errorf("%q is a JSON %s, but the job reads it as %v", field, kindName(mismatch.JSONKind), mismatch.GoType), mismatch.Err)
+		return errors.Join(fmt.Errorf("%q is %s JSON %.100s, but the job reads it as %v", mismatch.Field, article, mismatch.Value, mismatch.Type), errors.Unwrap(mismatch))
 	}
-	return row, err
-}
-
-func kindName(kind jsontext.Kind) string {
-	return cmp.Or(map[jsontext.Kind]string{'{': "object", '[': "array", 't': "bool", 'f': "bool"}[kind], kind.String())
+	return err
 }
 
 // Output writes each Row as a line. A string that is not UTF-8 is an error.

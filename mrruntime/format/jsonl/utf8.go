@@ -15,7 +15,7 @@ func checkUTF8(line []byte, row any) error {
 	switch {
 	case !utf8.Valid(line):
 		text, found = string(bytes.TrimSpace(line)), true
-	case bytes.Contains(line, []byte(`\ufffd`)):
+	case bytes.Contains(line, []byte(`\ufffd`)), bytes.Contains(line, []byte("\ufffd")): // as Go's version has it
 		text, found = findInvalid(reflect.ValueOf(row))
 	}
 	if found {
