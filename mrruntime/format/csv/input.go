@@ -44,7 +44,10 @@ func (in input[Row]) Split(_ context.Context, request format.SplitRequest) ([][]
 		if table == nil {
 			return err
 		}
-		for table.nextRow() && boundary(table.offset) {
+		for table.skipUntil = request.Size; table.nextRow() && boundary(table.offset); {
+			if table.offset >= table.skipUntil {
+				table.skipUntil = table.offset + request.Size
+			}
 		}
 		return table.failure()
 	})
@@ -62,11 +65,13 @@ func (in input[Row]) Read(source *format.Source, yield func(int64, Row) bool) er
 		return err
 	}
 	var row, empty Row
-	fields := reflect.ValueOf(&row).Elem()
+	for _, column := range in.columns {
+		table.fields = append(table.fields, reflect.ValueOf(&row).Elem().FieldByIndex(column.field.Index))
+	}
 	for table.nextRow() {
 		offset, text := table.offset, string(table.text())
 		row = empty
-		if err := table.parse(text, fields); err != nil {
+		if err := table.parse(text); err != nil {
 			if err := source.Skip([]byte(text), err); err != nil {
 				return err
 			}
@@ -83,9 +88,10 @@ type table struct {
 	source   *format.Source
 	rangeEnd int64
 	header   *header
-	columns  []column
-	parsers  []parser
-	cells    []cell
+	// Each column has a parser, and a field of the row that is being read.
+	parsers []parser
+	fields  []reflect.Value
+	cells   []cell
 }
 
 // openTable returns nil if the file is blank or on an error.
@@ -97,7 +103,7 @@ func openTable(source *format.Source, columns []column) (*table, error) {
 	content, end := source.Content(source.Start)
 	bufferBytes := int(min(source.Length+headerBufferBytes, readBufferBytes))
 	rows := newRecords(content, source.Start, header.separator, bufferBytes, source.MaxRecordBytes)
-	return &table{records: rows, source: source, rangeEnd: end, header: header, columns: columns}, nil
+	return &table{records: rows, source: source, rangeEnd: end, header: header}, nil
 }
 
 // nextRow moves to the range's next row of data.
@@ -127,7 +133,7 @@ func (t *table) failure() error {
 	return t.source.TooLarge("row")
 }
 
-func (t *table) parse(text string, row reflect.Value) (err error) {
+func (t *table) parse(text string) (err error) {
 	// With one column, the header's text is too likely to be a value as well.
 	if len(t.header.names) > 1 && strings.TrimPrefix(text, byteOrderMark) == t.header.text {
 		return errors.New("the header is repeated, as when files are joined end to end; give them as separate inputs")
@@ -135,7 +141,7 @@ func (t *table) parse(text string, row reflect.Value) (err error) {
 	if t.cells, err = appendCells(t.cells[:0], text, t.separator); err != nil {
 		return err
 	}
-	if first := t.cells[0]; !first.quoted && isTotalLabel(first.text) && t.atLastRow() {
+	if first := &t.cells[0]; !first.quoted && isTotalLabel(first.text) && t.atLastRow() {
 		return fmt.Errorf("the last row starts with %q, so it seems to sum up the others; remove it, or if it is data put that cell in quotes", first.text)
 	}
 	if err := t.header.checkWidth(t.cells); err != nil {
@@ -146,7 +152,7 @@ func (t *table) parse(text string, row reflect.Value) (err error) {
 			continue
 		}
 		cell := t.cells[position].text
-		if err := t.parsers[i](cell, row.FieldByIndex(t.columns[i].field.Index)); err != nil {
+		if err := t.parsers[i](cell, t.fields[i]); err != nil {
 			return fmt.Errorf("column %q is %.100q: %w", t.header.names[position], cell, err)
 		}
 	}
@@ -156,6 +162,9 @@ func (t *table) parse(text string, row reflect.Value) (err error) {
 var totalLabels = []string{"total", "totals", "grand total"}
 
 func isTotalLabel(text string) bool {
+	if text == "" || text[0] <= '9' {
+		return false
+	}
 	text = strings.TrimSuffix(text, ":")
 	return slices.ContainsFunc(totalLabels, func(label string) bool {
 		return len(text) == len(label) && strings.EqualFold(text, label)

@@ -6,6 +6,7 @@ import (
 	"io"
 	"reflect"
 	"time"
+	"unicode/utf8"
 
 	"github.com/weftmr/weft/mrruntime/format"
 	"github.com/weftmr/weft/mrruntime/format/internal/textual"
@@ -28,7 +29,12 @@ func (output[Row]) NewWriter(out io.Writer, conf settings.Conf) (format.Writer[f
 	}
 	w := &writer[Row]{out: out, separator: settings.CSVOutputSeparator.Get(conf), firstName: columns[0].name}
 	for _, b := range append([]byte(usualSeparators+"\"\r\n"), w.separator) {
-		w.special[b] = true
+		w.marks[b] = special
+	}
+	for b := range w.marks {
+		if b <= ' ' || b >= utf8.RuneSelf {
+			w.marks[b] |= maybeSpace
+		}
 	}
 	escape := settings.CSVEscapeFormulas.Get(conf)
 	row := reflect.ValueOf(&w.row).Elem()
@@ -38,7 +44,8 @@ func (output[Row]) NewWriter(out io.Writer, conf settings.Conf) (format.Writer[f
 			return nil, fmt.Errorf("the field %s: %w", column.field.Name, err)
 		}
 		w.fields = append(w.fields, field)
-		w.addCell(i, []byte(column.name), escape, false)
+		w.line = append(w.startCell(i), column.name...)
+		w.protect(len(w.line)-len(column.name), escape, false)
 	}
 	return w, w.endRow()
 }
@@ -66,12 +73,19 @@ func appenderFor(column column) (textual.Appender, error) {
 	}, nil
 }
 
+const (
+	// special bytes need quotes. They include the separators of other countries,
+	// where a spreadsheet would otherwise start a cell, perhaps with a formula.
+	special = 1 << iota
+	// maybeSpace bytes can be part of white space, which needs quotes at a cell's ends.
+	maybeSpace
+)
+
 type writer[Row any] struct {
 	out       io.Writer
 	separator byte
-	// special bytes need quotes. They include the separators of other countries,
-	// where a spreadsheet would otherwise start a cell, perhaps with a formula.
-	special   [256]bool
+	// marks has those of each byte.
+	marks     [256]byte
 	firstName string
 	// Each record is copied to row, which fields already reflect.
 	row        Row
@@ -87,11 +101,13 @@ type outputField struct {
 
 func (w *writer[Row]) Write(_ format.None, row Row) (err error) {
 	w.row = row
-	for i, field := range w.fields {
-		if w.cell, err = field.append(w.cell[:0], field.value); err != nil {
+	for i := range w.fields {
+		field, line := &w.fields[i], w.startCell(i)
+		if w.line, err = field.append(line, field.value); err != nil {
+			w.line = line[:0]
 			return err
 		}
-		w.addCell(i, w.cell, field.escape, i == 0 && w.looksLikeOtherRow(w.cell))
+		w.protect(len(line), field.escape, i == 0 && w.looksLikeOtherRow(w.line))
 	}
 	return w.endRow()
 }
@@ -103,24 +119,30 @@ func (w *writer[Row]) looksLikeOtherRow(first []byte) bool {
 	return string(first) == w.firstName || len(first) < 16 && isTotalLabel(string(first))
 }
 
-func (w *writer[Row]) addCell(index int, text []byte, escape, quote bool) {
-	if index > 0 {
-		w.line = append(w.line, w.separator)
+func (w *writer[Row]) startCell(index int) []byte {
+	if index == 0 {
+		return w.line
 	}
+	return append(w.line, w.separator)
+}
+
+// protect quotes and escapes the line's last cell, if it needs that.
+func (w *writer[Row]) protect(start int, escape, quote bool) {
+	text := w.line[start:]
 	escape = escape && looksLikeFormula(text)
-	quote = quote || escape || len(bytes.TrimSpace(text)) < len(text)
+	var marks byte
 	for _, b := range text {
-		quote = quote || w.special[b]
+		marks |= w.marks[b]
 	}
-	if !quote {
-		w.line = append(w.line, text...)
+	if !quote && !escape && marks&special == 0 && (marks&maybeSpace == 0 || len(bytes.TrimSpace(text)) == len(text)) {
 		return
 	}
-	w.line = append(w.line, '"')
+	w.cell = append(w.cell[:0], text...)
+	w.line = append(w.line[:start], '"')
 	if escape {
 		w.line = append(w.line, '\'')
 	}
-	for _, b := range text {
+	for _, b := range w.cell {
 		if w.line = append(w.line, b); b == '"' {
 			w.line = append(w.line, b)
 		}

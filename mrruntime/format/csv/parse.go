@@ -68,7 +68,9 @@ func (d *dialect) parser(t reflect.Type, layout string) parser {
 		}
 	case t.Kind() == reflect.Bool:
 		return required(parseBool)
-	case zero.CanInt(), zero.CanUint(), zero.CanFloat():
+	case zero.CanInt():
+		return plainIntegerOr(required(d.parseNumber))
+	case zero.CanUint(), zero.CanFloat():
 		return required(d.parseNumber)
 	}
 	return nil
@@ -77,10 +79,22 @@ func (d *dialect) parser(t reflect.Type, layout string) parser {
 // required trims a cell that is not text, and refuses to take nothing for zero.
 func required(parse parser) parser {
 	return func(text string, field reflect.Value) error {
-		if text = strings.TrimSpace(text); text == "" {
+		if text = trim(text); text == "" {
 			return fmt.Errorf("it is empty; to allow that, make the field a *%v", field.Type())
 		}
 		return parse(text, field)
+	}
+}
+
+// plainIntegerOr takes the spelling that every dialect shares, and leaves the rest to parse.
+func plainIntegerOr(parse parser) parser {
+	return func(text string, field reflect.Value) error {
+		n, err := strconv.Atoi(text)
+		if err != nil || field.OverflowInt(int64(n)) {
+			return parse(text, field)
+		}
+		field.SetInt(int64(n))
+		return nil
 	}
 }
 

@@ -22,6 +22,8 @@ type records struct {
 	// offset is where the current record starts, and end where the next does.
 	offset, end int64
 	repeat      bool
+	// Records without quotes that end before skipUntil may be passed over as one blank record.
+	skipUntil int64
 
 	// The search for a record's end resumes at searched, inside quotes or not.
 	searched int
@@ -64,12 +66,28 @@ func (r *records) split(data []byte, atEOF bool) (advance int, record []byte, er
 	if r.offset == 0 && bytes.HasPrefix(data, []byte(byteOrderMark)) {
 		start = len(byteOrderMark)
 	}
-	length, advance := r.findEnd(data, start, atEOF)
+	length, advance := start, r.skippable(data)
+	if advance == 0 {
+		length, advance = r.findEnd(data, start, atEOF)
+	}
 	if advance == 0 {
 		return 0, nil, nil
 	}
 	r.end, r.searched, r.quoted = r.offset+int64(advance), 0, false
 	return advance, data[start:length], nil
+}
+
+// skippable returns how many bytes of whole records skipUntil lets go.
+func (r *records) skippable(data []byte) int {
+	if r.offset >= r.skipUntil || r.searched > 0 {
+		return 0
+	}
+	plain := data[:min(int64(r.locate(data, '"', &r.nextQuote)), r.skipUntil-r.offset)]
+	// Without an LF ahead, a search from the end would be repeated for every record.
+	if r.locate(data, '\n', &r.nextLF) >= len(plain) {
+		return 0
+	}
+	return bytes.LastIndexByte(plain, '\n') + 1
 }
 
 // findEnd returns the length of the record in data without and with its line
@@ -125,7 +143,9 @@ type cell struct {
 // appendCells cuts up a record. Spaces around a cell count only inside its quotes.
 func appendCells(cells []cell, record string, separator byte) ([]cell, error) {
 	for {
-		record = strings.TrimLeft(record, " ")
+		for record != "" && record[0] == ' ' {
+			record = record[1:]
+		}
 		var next cell
 		if next.quoted = strings.HasPrefix(record, `"`); next.quoted {
 			var closed bool
@@ -137,7 +157,7 @@ func appendCells(cells []cell, record string, separator byte) ([]cell, error) {
 		if end < 0 {
 			end = len(record)
 		}
-		if bare := strings.TrimSpace(record[:end]); !next.quoted {
+		if bare := trim(record[:end]); !next.quoted {
 			next.text = bare
 		} else if bare != "" {
 			return nil, errors.New(`text follows a closing quote; inside quotes, a quote must be doubled ("")`)
@@ -147,6 +167,14 @@ func appendCells(cells []cell, record string, separator byte) ([]cell, error) {
 		}
 		record = record[end+1:]
 	}
+}
+
+// trim is strings.TrimSpace, without a call where there is plainly nothing to trim.
+func trim(text string) string {
+	if text != "" && int8(text[0]) > ' ' && int8(text[len(text)-1]) > ' ' {
+		return text
+	}
+	return strings.TrimSpace(text)
 }
 
 // unquote takes what follows an opening quote.
