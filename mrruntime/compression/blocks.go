@@ -11,6 +11,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/snappy"
 	"github.com/pierrec/lz4/v4"
 )
@@ -54,7 +55,7 @@ func expandSnappy(buffer, chunk []byte, limit int) ([]byte, error) {
 
 func encodeSnappy() Writer {
 	return &blockWriter{shrink: func(buffer, block []byte) ([]byte, error) {
-		return snappy.Encode(buffer[:cap(buffer)], block), nil
+		return s2.EncodeSnappy(buffer[:cap(buffer)], block), nil
 	}}
 }
 

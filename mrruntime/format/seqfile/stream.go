@@ -27,18 +27,19 @@ type stream struct {
 }
 
 func (s *stream) fail(err error) {
+	if err == nil || s.err != nil {
+		return
+	}
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		err = errTruncated
 	}
-	if s.err == nil {
-		s.err = err
-	}
+	s.err = err
 }
 
 // peek returns fewer than n bytes at the end of the file.
 func (s *stream) peek(n int) []byte {
 	ahead, err := s.reader.Peek(n)
-	if !errors.Is(err, io.EOF) {
+	if err != nil && !errors.Is(err, io.EOF) {
 		s.fail(err)
 	}
 	return ahead
@@ -47,10 +48,16 @@ func (s *stream) peek(n int) []byte {
 // more reports whether there is anything left to read.
 func (s *stream) more() bool { return len(s.peek(1)) > 0 && s.err == nil }
 
-// take returns n bytes, valid until the next call, or nil on failure.
+// take returns n bytes, valid until the stream is next used, or nil on failure.
 func (s *stream) take(n int) []byte {
 	if s.err != nil {
 		return nil
+	}
+	if n <= s.reader.Buffered() {
+		taken, _ := s.reader.Peek(n)
+		_, _ = s.reader.Discard(n)
+		s.offset += int64(n)
+		return taken[:n:n]
 	}
 	s.buffer = slices.Grow(s.buffer[:0], n)[:n]
 	if _, err := io.ReadFull(s.reader, s.buffer); err != nil {
