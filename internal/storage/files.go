@@ -3,6 +3,9 @@ package storage
 import (
 	"context"
 	"io"
+	"slices"
+
+	"github.com/weftmr/weft/internal/treelist"
 )
 
 // ReadFile returns a whole file.
@@ -17,11 +20,7 @@ func ReadFile(ctx context.Context, fsys FS, path string) ([]byte, error) {
 	return content, err
 }
 
-func stageAll(ctx context.Context, fsys FS, staging Staging, name string, content io.Reader) (Staged, error) {
-	writer, err := fsys.Stage(ctx, staging, name)
-	if err != nil {
-		return Staged{}, err
-	}
+func writeAll(writer Writer, content io.Reader) (Staged, error) {
 	defer writer.Close()
 	if _, err := io.Copy(writer, content); err != nil {
 		return Staged{}, err
@@ -49,25 +48,35 @@ func OpenStream(ctx context.Context, fsys FS, path string) (*Stream, error) {
 	return &Stream{io.NewSectionReader(reader, 0, file.Size), reader}, nil
 }
 
+// NewLister lists a tree without the files and directories for which skip, if any, is true.
+func NewLister(ctx context.Context, fsys FS, skip func(File) bool) *treelist.Lister[File] {
+	return treelist.New(ctx, func(ctx context.Context, dir string) ([]File, error) {
+		entries, err := fsys.List(ctx, dir)
+		if skip != nil {
+			entries = slices.DeleteFunc(entries, skip)
+		}
+		return entries, err
+	}, func(entry File) (string, bool) { return entry.Path, entry.IsDir && !entry.IsLink })
+}
+
 // Walk returns every file under dir, in order, leaving out the files and
-// directories for which skip is true.
+// directories for which skip is true. It calls skip from several goroutines.
 func Walk(ctx context.Context, fsys FS, dir string, skip func(File) bool) ([]File, error) {
-	entries, err := fsys.List(ctx, dir)
+	lister := NewLister(ctx, fsys, skip)
+	defer lister.Close()
+	return appendFiles(nil, lister, dir)
+}
+
+func appendFiles(files []File, lister *treelist.Lister[File], dir string) ([]File, error) {
+	entries, err := lister.List(dir)
 	if err != nil {
-		return nil, err
+		return files, err
 	}
-	var files []File
 	for _, entry := range entries {
-		switch {
-		case skip != nil && skip(entry):
-		case entry.IsDir:
-			below, err := Walk(ctx, fsys, entry.Path, skip)
-			if ignoreMissing(err) != nil { // it may have gone since it was listed
-				return nil, err
-			}
-			files = append(files, below...)
-		default:
+		if !entry.IsDir {
 			files = append(files, entry)
+		} else if files, err = appendFiles(files, lister, entry.Path); ignoreMissing(err) != nil { // it may have gone since it was listed
+			return nil, err
 		}
 	}
 	return files, nil

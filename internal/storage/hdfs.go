@@ -85,7 +85,8 @@ type hdfsReader struct {
 	mu   sync.Mutex
 	file *hdfs.FileReader
 	// next is where the stream stands.
-	next int64
+	next  int64
+	began bool
 }
 
 func (h *hdfsFS) Open(ctx context.Context, path string) (Reader, error) {
@@ -115,6 +116,7 @@ func (r *hdfsReader) ReadAt(p []byte, offset int64) (n int, err error) {
 	if offset >= size {
 		return 0, io.EOF
 	}
+	r.began = true
 	for range 2 {
 		if offset != r.next {
 			// The library's shortcut for a near seek confuses offsets in the file and in
@@ -141,6 +143,14 @@ func ignoreEOF(err error) error {
 	return err
 }
 
-func (r *hdfsReader) Stat() (File, error) { return r.hdfs.Stat(r.ctx, r.hdfs.path(r.name)) }
+// Stat needs no request before the first read.
+func (r *hdfsReader) Stat() (File, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !r.began {
+		return r.hdfs.describe(r.name, r.file.Stat()), nil
+	}
+	return r.hdfs.Stat(r.ctx, r.hdfs.path(r.name))
+}
 
 func (r *hdfsReader) Close() error { return r.file.Close() }

@@ -146,7 +146,11 @@ func (h *hdfsFS) move(ctx context.Context, file Staged, replace bool) error {
 
 func (h *hdfsFS) Put(ctx context.Context, staging Staging, name string, content io.Reader, replace bool) error {
 	defer h.drop(context.WithoutCancel(ctx), staging, Join(staging.Root, StagingDir)) //nolint:errcheck // the outcome does not depend on it
-	staged, err := stageAll(ctx, h, staging, name, content)
+	writer, err := h.Stage(ctx, staging, name)
+	if err != nil {
+		return err
+	}
+	staged, err := writeAll(writer, content)
 	if err != nil {
 		return err
 	}

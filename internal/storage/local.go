@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 )
 
@@ -32,37 +33,57 @@ func resolveLinks(path string) (string, error) {
 
 // Stat follows links.
 func (Local) Stat(_ context.Context, path string) (File, error) {
-	info, err := os.Stat(path)
+	info, err := os.Lstat(path)
+	isLink := err == nil && info.Mode().Type() == fs.ModeSymlink
+	if isLink {
+		info, err = os.Stat(path)
+	}
 	if err != nil {
 		return File{}, err
 	}
-	return describe(path, info), nil
+	file := describe(path, info)
+	file.IsLink = isLink
+	return file, nil
 }
 
+// statsPerTurn are worth a goroutine. Several hide a file server's round trips,
+// and a Confiner would not limit what they do anyway.
+const statsPerTurn = 256
+
 // List follows links. A dangling one is listed as it is, and fails when opened.
-func (Local) List(_ context.Context, dir string) ([]File, error) {
+func (l Local) List(ctx context.Context, dir string) ([]File, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return nil, err
 	}
-	files := make([]File, 0, len(entries))
-	for _, entry := range entries {
-		path := filepath.Join(dir, entry.Name())
-		info, err := os.Stat(path)
-		if errors.Is(err, fs.ErrNotExist) {
-			info, err = os.Lstat(path)
-		}
-		if errors.Is(err, fs.ErrNotExist) {
-			continue // removed since the directory was read
-		}
-		if err != nil {
-			return nil, err
-		}
-		file := describe(path, info)
-		file.IsLink = entry.Type() == fs.ModeSymlink
-		files = append(files, file)
+	files := make([]File, len(entries))
+	for i, entry := range entries {
+		files[i].Path = filepath.Join(dir, entry.Name())
 	}
-	return files, nil
+	if len(files) <= statsPerTurn {
+		err = l.describeAll(ctx, files)
+	} else {
+		err = inParallel(ctx, slices.Collect(slices.Chunk(files, statsPerTurn)), l.describeAll)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(files, func(file File) bool { return file.Path == "" }), nil
+}
+
+// describeAll completes files that have only paths, and clears those that have been removed.
+func (l Local) describeAll(ctx context.Context, files []File) (err error) {
+	for i, file := range files {
+		if files[i], err = l.Stat(ctx, file.Path); !errors.Is(err, fs.ErrNotExist) {
+			if err != nil {
+				return err
+			}
+		} else if info, err := os.Lstat(file.Path); err == nil {
+			files[i] = describe(file.Path, info)
+			files[i].IsLink = info.Mode().Type() == fs.ModeSymlink
+		}
+	}
+	return nil
 }
 
 // Open refuses pipes and devices, which cannot be read twice or in ranges.

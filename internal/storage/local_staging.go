@@ -24,6 +24,10 @@ const (
 
 // Stage implements FS.
 func (Local) Stage(_ context.Context, staging Staging, name string) (Writer, error) {
+	return newLocalWriter(staging, name, true)
+}
+
+func newLocalWriter(staging Staging, name string, durableName bool) (Writer, error) {
 	if err := staging.checkName(name); err != nil {
 		return nil, err
 	}
@@ -35,7 +39,7 @@ func (Local) Stage(_ context.Context, staging Staging, name string) (Writer, err
 	if err != nil {
 		return nil, err
 	}
-	return &localWriter{file: file, staging: staging, path: filepath.Join(staging.Root, name)}, nil
+	return &localWriter{file: file, staging: staging, path: filepath.Join(staging.Root, name), durableName: durableName}, nil
 }
 
 func flatName(name string) string { return fmt.Sprintf("%x", xxh3.HashString128(name).Bytes()) }
@@ -57,6 +61,8 @@ type localWriter struct {
 	path             string
 	written, flushed int64
 	closed           bool
+	// durableName is set if the file must still be found in its staging after a crash.
+	durableName bool
 }
 
 func (w *localWriter) Write(p []byte) (int, error) {
@@ -77,7 +83,7 @@ func (w *localWriter) Finish() (Staged, error) {
 	if err := errors.Join(w.file.Sync(), w.file.Close()); err != nil {
 		return Staged{}, err
 	}
-	for dir := w.staging.dir(); Within(dir, w.staging.Root) && dir != "/"; dir = filepath.Dir(dir) {
+	for dir := w.staging.dir(); w.durableName && Within(dir, w.staging.Root) && dir != "/"; dir = filepath.Dir(dir) {
 		if err := syncDir(dir); err != nil {
 			return Staged{}, err
 		}
@@ -142,7 +148,11 @@ func link(file Staged) error {
 // Put gives a replacement the old file's permissions, so a private file stays so.
 func (l Local) Put(ctx context.Context, staging Staging, name string, content io.Reader, replace bool) error {
 	defer drop(staging, filepath.Join(staging.Root, StagingDir)) //nolint:errcheck // the outcome does not depend on it
-	staged, err := stageAll(ctx, l, staging, name, content)
+	writer, err := newLocalWriter(staging, name, false)
+	if err != nil {
+		return err
+	}
+	staged, err := writeAll(writer, content)
 	if err != nil {
 		return err
 	}

@@ -20,7 +20,7 @@ import (
 
 const (
 	// parallelRequests is how many small requests one call has in flight.
-	parallelRequests = 16
+	parallelRequests = 32
 	// maxAnswerBytes is above a page of a thousand of the longest keys, escaped.
 	maxAnswerBytes = 8 << 20
 )
@@ -29,6 +29,10 @@ const (
 var web = sync.OnceValue(func() *http.Client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = 2 * parallelRequests
+	// HTTP/2 would put the requests that are meant to run side by side on one connection.
+	transport.Protocols = new(http.Protocols)
+	transport.Protocols.SetHTTP1(true)
+	transport.TLSClientConfig = nil // the clone's offers HTTP/2
 	transport.ResponseHeaderTimeout = time.Minute
 	// An object stored with Content-Encoding: gzip must arrive as it is stored.
 	transport.DisableCompression = true

@@ -18,7 +18,7 @@ import (
 const (
 	// Parts double in size after each thousand, as an upload has at most 10,000.
 	firstPartBytes = 8 << 20
-	partsInFlight  = 4
+	partsInFlight  = 6
 	// A larger part waits on disk, so an open file costs a task no more memory than this.
 	memoryPartBytes = 256 << 10
 )

@@ -60,7 +60,7 @@ type File struct {
 	Version  string
 	Modified time.Time
 	IsDir    bool
-	// IsLink marks a symbolic link in a listing. The rest describes its target.
+	// IsLink marks a symbolic link. The rest describes its target.
 	IsLink bool
 	// IsSpecial marks a pipe, socket or device, which Open refuses.
 	IsSpecial bool

@@ -22,15 +22,19 @@ type File struct {
 	planned format.Range
 	reader  storage.Reader
 	read    atomic.Int64
+	// head was read ahead, from the range's start.
+	head []byte
 }
 
 // Open opens the file of a range that has a Path. Reads fail once ctx is done.
-func Open(ctx context.Context, r format.Range) (*File, error) {
+func Open(ctx context.Context, r format.Range) (*File, error) { return open(ctx, r, Start) }
+
+func open(ctx context.Context, r format.Range, extent Extent) (*File, error) {
 	fsys, err := storage.For(ctx, r.Path)
 	if err != nil {
 		return nil, err
 	}
-	reader, err := fsys.Open(ctx, r.Path)
+	reader, lazy, err := storage.OpenListed(ctx, fsys, storage.File{Path: r.Path, Size: r.FileSize, Version: r.FileVersion})
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%w: %s is gone, or is a link to nothing", ErrChanged, r.Path)
 	}
@@ -38,12 +42,38 @@ func Open(ctx context.Context, r format.Range) (*File, error) {
 		return nil, err
 	}
 	storage.StopAheadAt(reader, r.Start+r.Length)
+	if extent == Whole {
+		storage.ExpectRunFrom(reader, r.Start)
+	}
 	file := &File{ctx: ctx, planned: r, reader: reader}
+	if lazy {
+		return file, nil
+	}
 	if err := file.checkUnchanged(); err != nil {
 		reader.Close()
 		return nil, err
 	}
 	return file, nil
+}
+
+// readHead leaves any error to come again when it matters.
+func (f *File) readHead() {
+	head := make([]byte, headLength(f.planned))
+	n, _ := f.reader.ReadAt(head, f.planned.Start)
+	f.head = head[:n]
+}
+
+func (f *File) readThroughHead(p []byte, offset int64) (int, error) {
+	into := offset - f.planned.Start
+	if into < 0 || into >= int64(len(f.head)) {
+		return f.reader.ReadAt(p, offset)
+	}
+	copied := copy(p, f.head[into:])
+	if copied == len(p) {
+		return copied, nil
+	}
+	n, err := f.reader.ReadAt(p[copied:], offset+int64(copied))
+	return copied + n, err
 }
 
 // ReadAt implements io.ReaderAt. A read that fails or falls short because the
@@ -52,7 +82,7 @@ func (f *File) ReadAt(p []byte, offset int64) (int, error) {
 	if f.ctx.Err() != nil {
 		return 0, context.Cause(f.ctx)
 	}
-	n, err := f.reader.ReadAt(p, offset)
+	n, err := f.readThroughHead(p, offset)
 	f.read.Add(int64(n))
 	if errors.Is(err, io.EOF) && offset+int64(n) < f.planned.FileSize {
 		err = fmt.Errorf("%w: %s has shrunk", ErrChanged, f.planned.Path)

@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/weftmr/weft/internal/storage"
+	"github.com/weftmr/weft/internal/treelist"
 	"github.com/weftmr/weft/mrruntime/settings"
 )
 
@@ -28,11 +28,12 @@ func List(ctx context.Context, paths []string, conf settings.Conf) ([]storage.Fi
 			return nil, err
 		}
 		l := lister{
-			ctx: ctx, fsys: fsys, files: files,
+			ctx: ctx, fsys: fsys, dirs: storage.NewLister(ctx, fsys, hidden), files: files,
 			recursive: settings.InputRecursive.Get(conf), limit: settings.MaxInputFiles.Get(conf),
 			entered: map[string]string{}, added: map[string]bool{},
 		}
-		if err := l.list(name); err != nil {
+		err = l.list(name)
+		if l.dirs.Close(); err != nil {
 			return nil, fmt.Errorf("input %s: %w", name, err)
 		}
 		files = l.files
@@ -44,6 +45,7 @@ func List(ctx context.Context, paths []string, conf settings.Conf) ([]storage.Fi
 type lister struct {
 	ctx       context.Context
 	fsys      storage.FS
+	dirs      *treelist.Lister[storage.File]
 	recursive bool
 	limit     int
 	files     []storage.File
@@ -123,8 +125,7 @@ func (l *lister) visible(dir string) ([]storage.File, error) {
 		return nil, nil
 	}
 	l.entered[canonical] = dir
-	entries, err := l.fsys.List(l.ctx, dir)
-	return slices.DeleteFunc(entries, hidden), err
+	return l.dirs.List(dir)
 }
 
 func hidden(file storage.File) bool {

@@ -9,7 +9,6 @@ import (
 	"github.com/weftmr/weft/api/mrpb"
 	"github.com/weftmr/weft/mrruntime/counters"
 	"github.com/weftmr/weft/mrruntime/format"
-	"github.com/weftmr/weft/mrruntime/input"
 	"github.com/weftmr/weft/mrruntime/settings"
 )
 
@@ -39,8 +38,6 @@ type Attempt struct {
 	progress     progress
 	heap         heapPeaks
 
-	// open opens the file of a range to be mapped.
-	open func(format.Range) (*input.File, error)
 	// source is the range being mapped. It stays set after a failure, to locate it.
 	source     *format.Source
 	badRecords *Output[format.None, string]
@@ -54,7 +51,6 @@ type Attempt struct {
 func newAttempt(ctx context.Context, spec *mrpb.Attempt) *Attempt {
 	a := &Attempt{Spec: spec, Conf: spec.Conf}
 	a.Context, a.cancel = context.WithCancelCause(ctx)
-	a.open = func(r format.Range) (*input.File, error) { return input.Open(a, r) }
 	context.AfterFunc(a.Context, func() { a.due.Store(true) })
 	a.MaxRecordBytes = min(settings.MaxRecordBytes.Get(a.Conf), int(spec.MemoryMb<<20/8))
 	return a

@@ -76,8 +76,10 @@ func (a *Attempt) mapSplit(mapper Mapper, phase program.Phase) error {
 	for _, r := range a.Spec.Split.GetRanges() {
 		total += r.Length
 	}
+	files := a.openAhead(a.Spec.Split.GetRanges(), input.Whole)
+	a.Defer(files.Close)
 	for _, r := range a.Spec.Split.GetRanges() {
-		err := a.mapRange(mapper, r, func(read int64) bool {
+		err := a.mapRange(mapper, r, files, func(read int64) bool {
 			a.notePosition()
 			a.setPhase(phase, float64(done+min(read, r.Length))/float64(max(total, 1)))
 			return true
@@ -93,9 +95,17 @@ func (a *Attempt) mapSplit(mapper Mapper, phase program.Phase) error {
 	return a.firstError(mapper.Flush())
 }
 
-// mapRange calls advance at each checkpoint with how much of the range has been
-// read, and stops early if it returns false.
-func (a *Attempt) mapRange(mapper Mapper, r *mrpb.Range, advance func(read int64) bool) (err error) {
+func (a *Attempt) openAhead(ranges []*mrpb.Range, extent input.Extent) *input.Ahead {
+	expected := make([]format.Range, len(ranges))
+	for i, r := range ranges {
+		expected[i] = input.FromProto(r)
+	}
+	return input.OpenAhead(a, expected, extent)
+}
+
+// mapRange maps the range that files expects next. It calls advance at each
+// checkpoint with how much has been read, and stops early if it returns false.
+func (a *Attempt) mapRange(mapper Mapper, r *mrpb.Range, files *input.Ahead, advance func(read int64) bool) (err error) {
 	source := &format.Source{
 		Range: input.FromProto(r), Context: a, Conf: a.Conf,
 		MaxRecordBytes: a.MaxRecordBytes, Offset: r.Start, Skip: a.Skip,
@@ -103,7 +113,7 @@ func (a *Attempt) mapRange(mapper Mapper, r *mrpb.Range, advance func(read int64
 	a.source = source
 	read := func() int64 { return source.Offset - r.Start }
 	if r.Path != "" {
-		file, openErr := a.open(source.Range)
+		file, openErr := files.Open()
 		if openErr != nil {
 			return openErr
 		}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/weftmr/weft/api/mrpb"
 	"github.com/weftmr/weft/mrruntime/counters"
-	"github.com/weftmr/weft/mrruntime/format"
 	"github.com/weftmr/weft/mrruntime/input"
 	"github.com/weftmr/weft/mrruntime/settings"
 )
@@ -20,6 +19,8 @@ const (
 	minWindowBytes    = 4096
 	// samplesPerWindow bounds both the records read and the keys kept.
 	samplesPerWindow = 128
+	// A window's samples are likely to lie within this many bytes and files.
+	likelyBytes, maxLikelyFiles = 16 << 10, 16
 	// maxSampleBytes bounds the keys kept in all.
 	maxSampleBytes = 64 << 20
 	// A cut point travels with every map, and any key in byte order can be cut short.
@@ -51,7 +52,12 @@ func (a *Attempt) planCutPoints(step *Step, listings []listing) ([][]byte, error
 	records := a.Counters.Get(counters.MapInputRecords)
 	// A format may plan more windows than were asked for.
 	windows = spreadBackward(windows, maxWindows)
-	a.openAhead(windows)
+	var likely []*mrpb.Range
+	for _, window := range windows {
+		likely = append(likely, window.Ranges[:likelyRanges(window)]...)
+	}
+	s.likely = a.openAhead(likely, input.Start)
+	a.Defer(s.likely.Close)
 	// Records that start in a window can run through many more, as those after a
 	// SequenceFile's sync mark do. So a window without any adds to the one before it.
 	var length int64
@@ -85,22 +91,21 @@ func spreadBackward(windows []*mrpb.Split, limit int) (picked []*mrpb.Split) {
 	return picked
 }
 
-// openAhead opens the first file of each window while earlier windows are mapped.
-func (a *Attempt) openAhead(windows []*mrpb.Split) {
-	var firsts []format.Range
-	for _, window := range windows {
-		if len(window.Ranges) > 0 && window.Ranges[0].Path != "" {
-			firsts = append(firsts, input.FromProto(window.Ranges[0]))
-		}
+// likelyRanges counts the first files of a window, which its samples probably come from.
+func likelyRanges(window *mrpb.Split) (count int) {
+	var length int64
+	for count < min(len(window.Ranges), maxLikelyFiles) && length < likelyBytes && window.Ranges[count].Path != "" {
+		length += window.Ranges[count].Length
+		count++
 	}
-	ahead := input.OpenAhead(a, firsts)
-	a.Defer(ahead.Close)
-	a.open = ahead.Open
+	return count
 }
 
 type sampler struct {
 	attempt *Attempt
 	mapper  Mapper
+	// likely opens the likely ranges of each window while earlier windows are mapped.
+	likely *input.Ahead
 	// whole is set if keys will be decoded, and so cannot be cut short.
 	whole   bool
 	samples []sample
@@ -116,11 +121,21 @@ func (s *sampler) read(window *mrpb.Split, length int64, quota, maxBytes int) er
 		recordsLeft--
 		return recordsLeft > 0 && s.keysLeft > 0 && s.bytesLeft > 0
 	}
-	for _, r := range window.Ranges {
+	likely := likelyRanges(window)
+	rest := s.attempt.openAhead(window.Ranges[likely:], input.Start)
+	defer rest.Close()
+	for i, r := range window.Ranges {
 		if !more(0) {
+			for range likely - i {
+				s.likely.Skip()
+			}
 			break
 		}
-		if err := s.attempt.mapRange(s.mapper, r, more); err != nil {
+		files := rest
+		if i < likely {
+			files = s.likely
+		}
+		if err := s.attempt.mapRange(s.mapper, r, files, more); err != nil {
 			return err
 		}
 	}
