@@ -30,6 +30,7 @@ import (
 	"net/url"
 	"os"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -62,6 +63,13 @@ type Client struct {
 	answered atomic.Bool
 }
 
+// sharedTransport keeps the connections of calls that are made side by side.
+var sharedTransport = sync.OnceValue(func() *http.Transport {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.MaxIdleConnsPerHost = transport.MaxIdleConns
+	return transport
+})
+
 // New returns a client of the cluster at these URLs, separated by commas.
 func New(urls, token string) (*Client, error) {
 	c := &Client{
@@ -69,7 +77,7 @@ func New(urls, token string) (*Client, error) {
 		token:    strings.TrimSpace(token),
 		silence:  2 * longPoll,
 		// A redirect would turn a POST into a GET.
-		http: &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
+		http: &http.Client{Transport: sharedTransport(), CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
 	}
 	for text := range strings.SplitSeq(urls, ",") {
 		text = strings.TrimSpace(text)
@@ -117,7 +125,7 @@ func (c *Client) Trust(path string) error {
 	if !roots.AppendCertsFromPEM(bytes.TrimPrefix(certificates, []byte("\uFEFF"))) {
 		return refused(fmt.Errorf("the cluster's CA: %s holds no certificate in PEM", path))
 	}
-	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport := sharedTransport().Clone()
 	transport.TLSClientConfig = &tls.Config{RootCAs: roots}
 	c.http.Transport = transport
 	return nil

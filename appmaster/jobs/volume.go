@@ -16,6 +16,9 @@ func (s *Service) Files() fileops.Volume {
 // Resolve implements fileops.Rules.
 func (r *pathRules) Resolve(given string) (string, error) { return r.offered(given, storage.Canonical) }
 
+// Allows implements fileops.Rules.
+func (r *pathRules) Allows(canonical string) bool { return r.check(canonical, canonical) == nil }
+
 // Removable implements fileops.Rules.
 func (r *pathRules) Removable(given string) (string, error) {
 	name, err := r.offered(given, fileops.Entry)

@@ -177,12 +177,7 @@ func (r *fsRun) cat(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	for _, file := range files {
-		if err := r.there.Read(ctx, file.Path, os.Stdout); err != nil {
-			return err
-		}
-	}
-	return nil
+	return r.there.Concatenate(ctx, files, os.Stdout)
 }
 
 func (r *fsRun) remove(ctx context.Context, args []string) error {
@@ -190,16 +185,14 @@ func (r *fsRun) remove(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+	if err = r.there.RemoveEach(ctx, files, r.recursive); errors.Is(err, syscall.EISDIR) {
+		return fmt.Errorf("%w; -r removes it with all it holds", err)
+	}
+	if err != nil {
+		return err
+	}
 	var removed []string
 	for _, file := range files {
-		err := r.there.Remove(ctx, file.Path, r.recursive)
-		if file.IsDir && !r.recursive && err != nil {
-			return fmt.Errorf("%s: %w; -r removes it with all it holds", file.Path, syscall.EISDIR)
-		}
-		// A match may have gone with its directory, or with a request that was sent twice.
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
 		removed = append(removed, file.Path)
 	}
 	return r.console.Print(removed, func(io.Writer) {})

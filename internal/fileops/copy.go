@@ -1,22 +1,18 @@
 package fileops
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/internal/storage"
 )
-
-const parallelCopies = 8
 
 // Transfer is one file to copy.
 type Transfer struct {
@@ -100,14 +96,10 @@ func (f Files) Plan(ctx context.Context, patterns []string, target Volume, to st
 // success markers go last, so that a partial copy never passes for an output.
 func (f Files) Send(ctx context.Context, transfers []Transfer, target Volume, options CopyOptions) error {
 	for _, markers := range []bool{false, true} {
-		group, groupCtx := errgroup.WithContext(ctx)
-		group.SetLimit(parallelCopies)
-		for _, transfer := range transfers {
-			if markers == (path.Base(transfer.To) == "_SUCCESS") && groupCtx.Err() == nil {
-				group.Go(func() error { return f.send(groupCtx, transfer, target, options) })
-			}
-		}
-		if err := cmp.Or(group.Wait(), context.Cause(ctx)); err != nil {
+		turn := slices.DeleteFunc(slices.Clone(transfers), func(t Transfer) bool { return markers != (path.Base(t.To) == "_SUCCESS") })
+		err := sideBySide(ctx, turn, func(t Transfer) bool { return t.Size > smallFileBytes },
+			func(ctx context.Context, t Transfer) error { return f.send(ctx, t, target, options) })
+		if err != nil {
 			return err
 		}
 	}

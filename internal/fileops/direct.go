@@ -22,6 +22,8 @@ const copyBufferBytes = 256 << 10
 type Rules interface {
 	// Resolve returns the canonical path of what a name leads to.
 	Resolve(name string) (string, error)
+	// Allows reports whether Resolve would accept a canonical path in a directory that it has.
+	Allows(canonical string) bool
 	// Removable is Resolve for deleting: a link stands for itself.
 	Removable(name string) (string, error)
 }
@@ -94,13 +96,21 @@ func (d Direct) List(ctx context.Context, dir string) ([]api.FileInfo, error) {
 	}
 	entries := []api.FileInfo{}
 	for _, file := range files {
-		name := storage.Join(dir, path.Base(file.Path))
-		_, err := d.Rules.Resolve(name)
-		if refusal, _ := errors.AsType[*api.Error](err); refusal == nil || refusal.Code != api.CodeForbiddenPath {
+		if name := storage.Join(dir, path.Base(file.Path)); !d.hides(name, file) {
 			entries = append(entries, describe(name, file))
 		}
 	}
 	return entries, nil
+}
+
+// hides takes an entry of a canonical directory, which is canonical too unless it is a link.
+func (d Direct) hides(name string, entry storage.File) bool {
+	if !entry.IsLink {
+		return !d.Rules.Allows(entry.Path)
+	}
+	_, err := d.Rules.Resolve(name)
+	refusal, _ := errors.AsType[*api.Error](err)
+	return refusal != nil && refusal.Code == api.CodeForbiddenPath
 }
 
 // Read fails at its end if the file changed meanwhile.
@@ -117,6 +127,7 @@ func (d Direct) Read(ctx context.Context, name string, w io.Writer) error {
 		return about(name, err)
 	}
 	defer reader.Close()
+	storage.ExpectRunFrom(reader, 0)
 	before, err := reader.Stat()
 	if err != nil {
 		return about(name, err)

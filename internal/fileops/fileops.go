@@ -14,6 +14,7 @@ import (
 	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/api/client"
 	"github.com/weftmr/weft/internal/storage"
+	"github.com/weftmr/weft/internal/treelist"
 )
 
 // Volume is a way to reach files. Paths in answers are spelled as in requests,
@@ -90,6 +91,8 @@ func (r ownRules) absolute(name string) (string, error) {
 
 func (r ownRules) Resolve(name string) (string, error) { return r.canonical(name, storage.Canonical) }
 
+func (ownRules) Allows(string) bool { return true }
+
 func (r ownRules) Removable(name string) (string, error) {
 	if isStoreRoot(name) {
 		return "", fmt.Errorf("%s is a root, which cannot be removed: %w", name, fs.ErrInvalid)
@@ -128,14 +131,22 @@ func Entry(name string) (string, error) {
 
 // Walk visits all that is under a directory, in order. It enters no link.
 func (f Files) Walk(ctx context.Context, dir string, visit func(api.FileInfo) error) error {
-	entries, err := f.List(ctx, dir)
+	lister := treelist.New(ctx, f.List, func(entry api.FileInfo) (string, bool) { return entry.Path, isEntered(entry) })
+	defer lister.Close()
+	return walk(lister, dir, visit)
+}
+
+func isEntered(entry api.FileInfo) bool { return entry.IsDir && !entry.IsLink }
+
+func walk(lister *treelist.Lister[api.FileInfo], dir string, visit func(api.FileInfo) error) error {
+	entries, err := lister.List(dir)
 	if err != nil {
 		return err
 	}
 	for _, entry := range entries {
 		err := visit(entry)
-		if err == nil && entry.IsDir && !entry.IsLink {
-			err = f.Walk(ctx, entry.Path, visit)
+		if err == nil && isEntered(entry) {
+			err = walk(lister, entry.Path, visit)
 		}
 		if err != nil && !errors.Is(err, fs.SkipDir) {
 			return err

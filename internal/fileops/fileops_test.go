@@ -3,6 +3,7 @@ package fileops
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -113,4 +114,31 @@ func TestRemoveTakesOnlyWhatIsNamed(t *testing.T) {
 		}
 	}
 	wantFiles(t, ".", "data/file=data/file", "kept/file=kept/file")
+}
+
+func TestConcatenateKeepsTheOrderAndStopsAtAnError(t *testing.T) {
+	var names []string
+	for i := range 3 * smallAtOnce {
+		names = append(names, fmt.Sprintf("in/%03d", i))
+	}
+	files := inTree(t, append(names, "in/gone", "in/last")...)
+	listed, err := files.Glob(t.Context(), "in/*")
+	grown := strings.Repeat("x", 100)
+	check(t, errors.Join(err, os.WriteFile(names[5], []byte(grown), 0o666), os.Remove("in/gone")))
+	names[5] = grown
+	var got strings.Builder
+	wantError(t, files.Concatenate(t.Context(), listed, &got), "in/gone")
+	if got.String() != strings.Join(names, "") {
+		t.Errorf("got %s", &got)
+	}
+}
+
+func TestRemoveEachStopsAtADirectory(t *testing.T) {
+	files := inTree(t, "a", "b", "c/file", "d")
+	listed, err := files.Glob(t.Context(), "**")
+	check(t, err)
+	wantError(t, files.RemoveEach(t.Context(), listed, false), "c: is a directory")
+	wantFiles(t, ".", "c/file=c/file", "d=d")
+	check(t, files.RemoveEach(t.Context(), listed, true))
+	wantFiles(t, ".")
 }
