@@ -72,8 +72,9 @@ func (s *Service) listInputs(ctx context.Context, spec *mrpb.JobSpec) (bytes int
 	if err != nil {
 		return 0, nil, api.CodeInvalid.Errorf("%v", err)
 	}
+	canonicalDirs := map[string]bool{}
 	for _, file := range files {
-		target, err := s.paths.resolve("input", file.Path)
+		target, err := s.paths.resolveListed(file, canonicalDirs)
 		if err != nil {
 			return 0, nil, err
 		}

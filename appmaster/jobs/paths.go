@@ -87,6 +87,20 @@ func (r *pathRules) resolve(role, name string) (string, error) {
 	return resolved, r.check(subject, resolved)
 }
 
+// resolveListed is resolve for one of many input files. It looks for links in a
+// directory's path only once, and notes in canonicalDirs those that have none.
+func (r *pathRules) resolveListed(file storage.File, canonicalDirs map[string]bool) (string, error) {
+	dir, _ := path.Split(file.Path)
+	if canonicalDirs[dir] && !file.IsLink {
+		return file.Path, r.check("input "+file.Path, file.Path)
+	}
+	resolved, err := r.resolve("input", file.Path)
+	if resolved == file.Path {
+		canonicalDirs[dir] = true
+	}
+	return resolved, err
+}
+
 func pathError(role, name string, err error) error {
 	code := api.CodeInvalid
 	if role == "input" && errors.Is(err, fs.ErrNotExist) {
