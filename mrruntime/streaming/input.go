@@ -67,6 +67,10 @@ func appendAsText(dst []byte, value any) []byte {
 	switch value := value.(type) {
 	case []byte:
 		return fmt.Appendf(dst, "% x", value)
+	case string:
+		return append(dst, value...)
+	case int64:
+		return appendLong(dst, value)
 	case float32:
 		return appendFloat(dst, float64(value), 32)
 	case float64:

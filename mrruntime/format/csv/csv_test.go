@@ -61,6 +61,17 @@ func TestOthersReadOutputWithoutFormulas(t *testing.T) {
 	})
 }
 
+func TestISOTimes(t *testing.T) {
+	type moment struct{ At time.Time }
+	want := moment{time.Date(2026, 3, 4, 5, 6, 7, 0, time.UTC)}
+	for _, text := range []string{"2026-03-04 05:06:07", "2026-03-04T05:06:07", "2026-03-04 05:06:07Z", "2026-03-04 5:06:07Z", "2026-3-4 05:06:07.0"} {
+		expectRows(t, formattest.Text("At\n"+text), want)
+	}
+	for _, text := range []string{"2026-02-30", "2026-03-04Z", "2026-03-04 25:06:07", "2026-03-04 05:06:07X", "2026-03-04_05:06:07"} {
+		formattest.ExpectError(t, csv.Input[moment](), formattest.Text("At\n"+text), "not a date")
+	}
+}
+
 func TestRowsAcrossBuffersAreReadInParallel(t *testing.T) {
 	for _, ending := range []string{"\n", "\r\n", "\r"} {
 		content := []byte("a,b" + ending)

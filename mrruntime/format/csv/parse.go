@@ -162,15 +162,33 @@ func timeParser(layout string) parser {
 	// A column tends to keep to one layout, so the search starts at the last that fitted.
 	current := 0
 	return func(text string, field reflect.Value) error {
+		target := field.Addr().Interface().(*time.Time)
+		if layout == "" && parseISO(text, target) {
+			return nil
+		}
 		for range layouts {
 			if parsed, err := time.ParseInLocation(layouts[current], text, time.UTC); err == nil {
-				*field.Addr().Interface().(*time.Time) = parsed
+				*target = parsed
 				return nil
 			}
 			current = (current + 1) % len(layouts)
 		}
 		return problem
 	}
+}
+
+// parseISO respells the commonest of timeLayouts as RFC 3339, for which package
+// time has a parser that is several times as quick.
+func parseISO(text string, target *time.Time) bool {
+	const midnight, date = "2006-01-02T00:00:00Z", len(time.DateOnly)
+	hasClock := (len(text) == len(time.DateTime) || len(text) == len(midnight)) && (text[date] == ' ' || text[date] == 'T')
+	if !hasClock && len(text) != date || text[4] != '-' {
+		return false
+	}
+	spelled := []byte(midnight)
+	copy(spelled, text)
+	spelled[date] = 'T'
+	return target.UnmarshalText(spelled) == nil
 }
 
 // numberStyle is a decimal mark and the marks that may group digits beside it.

@@ -39,11 +39,15 @@ func (c *column) open(group pq.RowGroup) error {
 }
 
 func (c *column) close() {
-	if c.pages != nil {
-		pq.Release(c.page)
+	if c.release(); c.pages != nil {
 		_ = c.pages.Close() // it only returns buffers to a pool
 	}
-	c.pages, c.page, c.rest = nil, nil, nil
+	c.pages = nil
+}
+
+func (c *column) release() {
+	pq.Release(c.page)
+	c.page, c.rest = nil, nil
 }
 
 func (c *column) value() *pq.Value { return &c.batch[c.at] }
@@ -68,7 +72,7 @@ func (c *column) refill() (err error) {
 				return nil
 			}
 		}
-		pq.Release(c.page)
+		c.release()
 		if c.page, err = c.pages.ReadPage(); errors.Is(err, io.EOF) {
 			if c.owed > 0 {
 				return errRowCount
