@@ -23,6 +23,7 @@ import (
 	"github.com/weftmr/weft/appmaster/journal"
 	"github.com/weftmr/weft/internal/store"
 	"github.com/weftmr/weft/mrruntime/counters"
+	"github.com/weftmr/weft/mrruntime/settings"
 	"github.com/weftmr/weft/rm"
 	"github.com/weftmr/weft/rm/history"
 )
@@ -33,32 +34,34 @@ func (b *bench) pageWorkloads() []workload {
 	tasks, listed := int(max(b.size/10_000, 100)), int(max(b.size/100_000, 10))
 	root := filepath.Join(b.dir, "pages-store")
 	fill := sync.OnceValue(func() error { return b.fillStore(root, tasks, listed) })
+	tiny := dataset{"zipf", 1000, 1, zipfText}
 	view := func(name, path, phrase string, earlierViews int) contender {
-		var sized sync.Once
-		run := b.onCluster([]string{"--", "--store", root}, func(c *cluster, _, _ string) (m measurement, err error) {
-			var size int
-			for range earlierViews + 1 {
-				if m.wall, size, err = c.view(path, phrase); err != nil {
-					return m, err
-				}
-			}
-			sized.Do(func() { fmt.Printf("The page of %q has %d kB.\n", name, size/1000) })
-			return m, nil
-		})
-		return contender{name, dataset{"zipf", 1000, 1, zipfText}, func(input, output string) (measurement, error) {
+		timeView := viewer(name, phrase, earlierViews)
+		run := b.onCluster([]string{"--", "--store", root}, func(c *cluster, _, _ string) (measurement, error) { return timeView(c, path) })
+		return contender{name, tiny, func(input, output string) (measurement, error) {
 			if err := fill(); err != nil {
 				return measurement{}, err
 			}
 			return run(input, output)
 		}}
 	}
-	finalized, replayed := "/jobs/"+madeUpID(0).Job(), "/jobs/"+madeUpID(1).Job()
+	viewRunning := func(name string, earlierViews int) contender {
+		timeView := viewer(name, "Attempts by node", earlierViews)
+		return contender{name, tiny, b.onCluster(nil, func(c *cluster, input, _ string) (measurement, error) {
+			id, err := c.startLargeJob(input, tasks)
+			if err != nil {
+				return measurement{}, err
+			}
+			return timeView(c, "/jobs/"+id)
+		})}
+	}
+	finalized := "/jobs/" + madeUpID(0).Job()
 	checked := func(_, _ string) (summary, error) { return summary{}, nil } // by view
 	return []workload{
 		{"job-page", fmt.Sprintf("draw the pages of a job with %d tasks, on a ResourceManager that has just started", tasks), []contender{
 			view("finished", finalized, "Attempts by node", 0),
-			view("from the journal as if running", replayed, "Attempts by node", 0),
-			view("the same again", replayed, "Attempts by node", 1),
+			viewRunning("running", 0),
+			viewRunning("running again", 1),
 			view("slowest tasks again", finalized+"/tasks?slowest", "succeeded", 1),
 		}, checked},
 		{"job-list", fmt.Sprintf("draw a list of %d jobs, on a ResourceManager that has just started", listed), []contender{
@@ -68,6 +71,62 @@ func (b *bench) pageWorkloads() []workload {
 			view("search again", "/jobs?q=largest", madeUpID(0).Job(), 1),
 		}, checked},
 	}
+}
+
+// viewer returns a function that times a page, after some earlier views of it.
+func viewer(name, phrase string, earlierViews int) func(c *cluster, path string) (measurement, error) {
+	var sized sync.Once
+	return func(c *cluster, path string) (m measurement, err error) {
+		var size int
+		for range earlierViews + 1 {
+			if m.wall, size, err = c.view(path, phrase); err != nil {
+				return m, err
+			}
+		}
+		sized.Do(func() { fmt.Printf("The page of %q has %d kB.\n", name, size/1000) })
+		return m, nil
+	}
+}
+
+// startLargeJob returns a job whose real AppMaster has taken over a made-up
+// journal, and runs the last map. A first job, with just that map, lends its plan.
+func (c *cluster) startLargeJob(input string, tasks int) (id string, err error) {
+	ctx := context.Background()
+	start := func(name, mapper string) (*api.Job, error) {
+		return c.Submit(ctx, client.Request{
+			Builtin: settings.StreamingJob, Inputs: []string{input}, Output: filepath.Join(c.dir, "..", "pages-"+name), Overwrite: true,
+			Reducers: new(0), Env: map[string]string{"MAPPER": mapper},
+			Conf: map[string]string{settings.StreamMapper.Key: `sh -c "$MAPPER"`, "mapreduce.job.ubertask.enable": "false"},
+		})
+	}
+	first, err := start("small", "cat")
+	if err != nil {
+		return "", err
+	}
+	_, waitErr := c.Wait(ctx, first.ID)
+	plan, planErr := c.Plan(ctx, first.ID, 0)
+	next, idErr := api.ParseAppID(first.ID)
+	clusterStore, storeErr := store.Open(ctx, filepath.Join(c.dir, "store"))
+	if err := errors.Join(waitErr, planErr, idErr, storeErr); err != nil {
+		return "", err
+	}
+	next.Sequence++
+	if err := c.bench.writeJournal(ctx, journalFiles{store: clusterStore, app: next.String()}, next, tasks, plan); err != nil {
+		return "", err
+	}
+	// Asking the cluster about the job would have it read the journal.
+	started := filepath.Join(c.dir, "..", "pages-started")
+	defer os.Remove(started)
+	job, err := start("large", fmt.Sprintf("touch '%s'; sleep 3600", started))
+	for deadline := time.Now().Add(c.bench.patience); err == nil; time.Sleep(10 * time.Millisecond) {
+		if _, missing := os.Stat(started); missing == nil && job.ID == next.Job() {
+			return job.ID, nil
+		} else if time.Now().After(deadline) {
+			status, _ := c.command("job", "status", job.ID).CombinedOutput()
+			err = fmt.Errorf("%s never ran its last map:\n%s", next.Job(), status)
+		}
+	}
+	return "", err
 }
 
 // view fetches a page, which must hold the phrase.
@@ -95,7 +154,7 @@ func madeUpID(sequence int) api.AppID {
 	return api.AppID{Cluster: 1_700_000_000_000, Sequence: sequence}
 }
 
-// fillStore gives the first two jobs a large journal, and finalizes the first.
+// fillStore gives the first job a large journal, and finalizes it.
 func (b *bench) fillStore(root string, tasks, listed int) error {
 	ctx := context.Background()
 	if err := os.RemoveAll(root); err != nil {
@@ -118,12 +177,10 @@ func (b *bench) fillStore(root string, tasks, listed int) error {
 					Name: fmt.Sprint("nightly-", sequence), Type: jobs.Type, User: "ada", Queue: "default", Claims: []string{filepath.Join(root, "output")},
 				},
 			}
-			if sequence < 2 {
-				err = b.writeJournal(ctx, journalFiles{store: clusterStore, app: app.Id}, madeUpID(sequence), tasks)
-			}
-			if sequence == 0 && err == nil {
+			if sequence == 0 {
 				app.Spec.Name = "largest"
-				err = jobs.Finalizer{Store: clusterStore}.Finalize(ctx, rm.Application{Application: app})
+				err = errors.Join(b.writeJournal(ctx, journalFiles{store: clusterStore, app: app.Id}, madeUpID(0), tasks, nil),
+					jobs.Finalizer{Store: clusterStore}.Finalize(ctx, rm.Application{Application: app}))
 			}
 			_, putErr := history.Archive{Store: clusterStore}.Put(ctx, app)
 			return errors.Join(err, putErr)
@@ -144,14 +201,21 @@ func (f journalFiles) Put(ctx context.Context, name string, content []byte) erro
 }
 
 // writeJournal runs a hundredth of the tasks as reducers, on 50 nodes of 8 slots, where one attempt in 200 fails.
-func (b *bench) writeJournal(ctx context.Context, files journal.Files, job api.AppID, tasks int) error {
-	const nodes, slots = 50, 400
-	random, writer := rand.New(rand.NewPCG(b.seed, 0)), journal.NewWriter(files, 1, journal.NewHistory(job))
+// It stops short of the maps in rest, if that is given, for a real AppMaster to carry on.
+func (b *bench) writeJournal(ctx context.Context, files journal.Files, job api.AppID, tasks int, rest *mrpb.Plan) error {
+	const nodes, slots, master = 50, 400, 0 // real AppMasters count from 1
+	random, writer := rand.New(rand.NewPCG(b.seed, 0)), journal.NewWriter(files, master, journal.NewHistory(job))
 	plan := &mrpb.Plan{StepNames: []string{"made up"}, Reducers: int32(tasks / 100)}
-	for i := range tasks - tasks/100 {
-		plan.Splits = append(plan.Splits, &mrpb.Split{Ranges: []*mrpb.Range{{Path: fmt.Sprintf("s3://logs/2026/part-%06d", i), Length: 128 << 20}}})
+	if rest != nil {
+		plan.Reducers = 0 // or the maps of nodes that do not exist would run again
 	}
-	writer.Append(&mrpb.Record{Body: &mrpb.Record_MasterStarted{MasterStarted: 1}},
+	for i := range tasks - int(plan.Reducers) {
+		plan.Splits = append(plan.Splits, &mrpb.Split{Ranges: []*mrpb.Range{{Path: fmt.Sprintf("/made-up/logs/2026/part-%06d", i), Length: 128 << 20}}})
+	}
+	if rest != nil {
+		plan.Conf, plan.Splits = rest.Conf, append(plan.Splits, rest.Splits...)
+	}
+	writer.Append(&mrpb.Record{Body: &mrpb.Record_MasterStarted{MasterStarted: master}},
 		&mrpb.Record{Body: &mrpb.Record_StepPlanned{StepPlanned: &mrpb.StepPlanned{Plan: plan}}})
 	began, busyMS := time.Now().Add(-2*time.Hour).UnixMilli(), [slots]int64{}
 	for i := range tasks {

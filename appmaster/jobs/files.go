@@ -61,20 +61,6 @@ func (f files) history(ctx context.Context) (*journal.History, error) {
 	return history, err
 }
 
-// status is the summary if there is one, and otherwise what the journal says.
-func (f files) status(ctx context.Context) (*mrpb.Status, error) {
-	if content, err := f.Get(ctx, summaryFile); err == nil {
-		if summary := new(mrpb.Status); proto.Unmarshal(content, summary) == nil {
-			return summary, nil
-		}
-	}
-	history, err := f.history(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return history.Status(), nil
-}
-
 func (f files) putSummary(ctx context.Context, status *mrpb.Status) error {
 	content, err := proto.Marshal(status)
 	if err != nil {

@@ -2,10 +2,14 @@ package jobs
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"sync"
 
 	lru "github.com/hashicorp/golang-lru/v2"
+	"google.golang.org/protobuf/proto"
 
+	"github.com/weftmr/weft/api/mrpb"
 	"github.com/weftmr/weft/api/platformpb"
 	"github.com/weftmr/weft/appmaster/journal"
 	"github.com/weftmr/weft/rm"
@@ -24,6 +28,26 @@ type replay struct {
 func newCache[V any](size int) *lru.Cache[string, V] {
 	cache, _ := lru.New[string, V](size) // fails only for a size below 1
 	return cache
+}
+
+// storedStatus is for a job whose AppMaster is not reporting. It is the summary
+// if there is one, and otherwise what the journal says.
+func (s *Service) storedStatus(ctx context.Context, app rm.Application) (status *mrpb.Status, err error) {
+	stored := files{s.store, app.Application}
+	content, err := stored.Get(ctx, summaryFile)
+	if summary := new(mrpb.Status); err == nil && proto.Unmarshal(content, summary) == nil {
+		return summary, nil
+	}
+	if errors.Is(err, fs.ErrNotExist) && app.State != platformpb.Application_FINISHING {
+		err := s.withHistory(ctx, app, func(history *journal.History) { status = history.Status() })
+		return status, err
+	}
+	// A kept history would hide a store that is damaged, and show a finishing job's attempts as running.
+	history, err := stored.history(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return history.Status(), nil
 }
 
 // withHistory lends a job's history to read, which must keep none of its runs.

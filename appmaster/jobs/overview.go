@@ -12,6 +12,7 @@ import (
 	"github.com/weftmr/weft/appmaster/journal"
 	"github.com/weftmr/weft/appmaster/report"
 	"github.com/weftmr/weft/internal/store"
+	"github.com/weftmr/weft/rm"
 )
 
 const (
@@ -105,7 +106,7 @@ func (s *Service) NameOf(ctx context.Context, app *platformpb.Application) strin
 	}
 	name, known := s.names.Get(app.Id)
 	if !known {
-		status, err := files{s.store, app}.status(ctx)
+		status, err := s.storedStatus(ctx, rm.Application{Application: app})
 		if name = status.GetName(); err == nil && (name != "" || app.State == platformpb.Application_FINISHED) {
 			s.names.Add(app.Id, name)
 		}

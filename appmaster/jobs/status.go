@@ -64,7 +64,7 @@ func (s *Service) describe(ctx context.Context, app rm.Application) *api.Job {
 	status := liveStatus(app)
 	var unreadable error
 	if status == nil && len(app.Attempts) > 0 {
-		status, unreadable = stored.status(ctx)
+		status, unreadable = s.storedStatus(ctx, app)
 	}
 	general := apps.Describe(app)
 	job := report.Job(status, general.State)
