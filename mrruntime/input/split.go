@@ -29,9 +29,11 @@ func AutoSplitSize(totalBytes int64, slots int, taskMemoryBytes int64) int64 {
 // SortingSplitSize is AutoSplitSize for maps that combine nothing, and so gain
 // nothing from a large split. Several waves of smaller ones sort in less memory,
 // which each wave finds warm, and reducers fetch from the first while others run.
+// Splits grow past the ideal only to spare the reducers a second merge.
 func SortingSplitSize(totalBytes int64, slots int, taskMemoryBytes int64) int64 {
-	const waves, smallest = 8, 32 << 20
+	const waves, smallest, ideal, oneMerge = 8, 32 << 20, 64 << 20, 240
 	wanted := max(divideUp(totalBytes, waves*int64(max(slots, 1))), smallest)
+	wanted = min(wanted, max(ideal, totalBytes/oneMerge))
 	return evenSplitSize(totalBytes, slots, min(wanted, taskMemoryBytes/4))
 }
 

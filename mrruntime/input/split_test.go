@@ -96,7 +96,7 @@ func TestAutomaticSplitsCoverTheInputInWholeWaves(t *testing.T) {
 	if input.AutoSplitSize(0, 0, 0) != 4*mb || input.MapOnlySplitSize(1000) != 4*mb {
 		t.Error("a tiny input does not get the least size")
 	}
-	for total, want := range map[int64]int64{40 * mb: 20 * mb, 128 * mb: 32 * mb, 1024 * mb: 64 * mb, 8192 * mb: 128 * mb, 1e14: 1e9} {
+	for total, want := range map[int64]int64{40 * mb: 20 * mb, 128 * mb: 32 * mb, 1024 * mb: 64 * mb, 8192 * mb: 64 * mb, 24_000 * mb: 100 * mb, 65_536 * mb: 128 * mb, 1e14: 1e9} {
 		if got := input.SortingSplitSize(total, 2, 512*mb); got != want {
 			t.Errorf("%d bytes that are only sorted get splits of %d, want %d", total, got, want)
 		}

@@ -55,10 +55,7 @@ func (b *batch) add(partition int, key, value []byte) {
 		end += copy(data[end:], value)
 	}
 	// Reading the copy back at once would stall on the stores that made it.
-	if cap(key) < prefixSlack {
-		key = data[keyStart : keyStart+len(key)]
-	}
-	b.entries.items[b.count] = entry{prefixOf(key), uint32(b.size), uint32(partition)}
+	b.entries.items[b.count] = entry{newPrefix(Head(key), len(key)), uint32(b.size), uint32(partition)}
 	b.size = end
 	b.count++
 }

@@ -2,7 +2,9 @@ package sorter
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
+	"math/bits"
 )
 
 // Merger reads several sorted runs as one.
@@ -22,7 +24,7 @@ type Merger struct {
 	// losers is a binary heap's layout from index 1, with cursor i as the leaf
 	// len(cursors)+i. It is nil before the first Next.
 	losers  []contender
-	winner  int
+	winner  uint64
 	current *cursor
 	// custom has a slot for each cursor, unless keys are in byte order.
 	custom Slots
@@ -42,19 +44,29 @@ type cursor struct {
 	start, key, value, end int
 }
 
-// A contender is a run with the prefix of its current key. Under a custom
-// order, all prefixes but exhausted are equal.
+// A contender is a run with the first fifteen bytes of its current key: eight in
+// head, and seven and the key's length in rest. That is enough to tell apart most
+// keys that start with an integer. Under a custom order, all but the exhausted are equal.
 type contender struct {
-	prefix prefix
-	run    int
+	head uint64
+	rest uint64
+	run  uint64
 }
 
 const (
-	// exhausted is greater than the prefix of any key.
-	exhausted prefix = math.MaxUint64
-	// undecided is not whole, and so leaves the order to the keys.
-	undecided prefix = prefixSize + 1
+	// exhausted, as head and rest, is greater than any key.
+	exhausted = math.MaxUint64
+	// undecided is the length of any longer key, and leaves the order to the keys.
+	undecided = 16
 )
+
+// contenderMasks keeps the bytes of a key of each length, counted up to undecided.
+var contenderMasks = func() (masks [undecided + 1]contender) {
+	for size := range masks {
+		masks[size] = contender{head: ^(math.MaxUint64 >> (8 * size)), rest: ^(math.MaxUint64 >> (8 * min(max(size-8, 0), 7)))}
+	}
+	return masks
+}()
 
 func newMerger(sources []blockSource, records int64, order Order, pulse pulse) *Merger {
 	m := &Merger{cursors: make([]cursor, len(sources)), pulse: pulse, total: records}
@@ -72,21 +84,17 @@ func (m *Merger) Next() bool {
 	if m.current == nil {
 		return m.start()
 	}
-	best := contender{m.advance(m.winner), m.winner}
-	losers := m.losers
-	for node := uint(len(losers)+best.run) / 2; node > 0; node /= 2 {
+	best, losers := m.advance(m.winner), m.losers
+	for node := (uint64(len(losers)) + best.run) / 2; node > 0; node /= 2 {
 		other := losers[node]
 		// The outcome cannot be predicted, so the swap is a mask, not a branch.
-		var swap int
-		if other.prefix < best.prefix {
-			swap = -1
+		swap := -other.before(best)
+		if other.ties(best) {
+			swap = -m.breakTie(other, best)
 		}
-		if other.prefix == best.prefix {
-			swap = m.breakTie(other, best)
-		}
-		prefixes, runs := (other.prefix^best.prefix)&prefix(swap), (other.run^best.run)&swap
-		losers[node] = contender{other.prefix ^ prefixes, other.run ^ runs}
-		best = contender{best.prefix ^ prefixes, best.run ^ runs}
+		heads, rests, runs := (other.head^best.head)&swap, (other.rest^best.rest)&swap, (other.run^best.run)&swap
+		losers[node] = contender{other.head ^ heads, other.rest ^ rests, other.run ^ runs}
+		best = contender{best.head ^ heads, best.rest ^ rests, best.run ^ runs}
 	}
 	return m.crown(best)
 }
@@ -122,10 +130,14 @@ func (m *Merger) start() bool {
 // play returns the winner below a node.
 func (m *Merger) play(node int) contender {
 	if run := node - len(m.cursors); run >= 0 {
-		return contender{m.advance(run), run}
+		return m.advance(uint64(run))
 	}
 	winner, loser := m.play(2*node), m.play(2*node+1)
-	if loser.prefix < winner.prefix || loser.prefix == winner.prefix && m.breakTie(loser, winner) != 0 {
+	swap := loser.before(winner)
+	if loser.ties(winner) {
+		swap = m.breakTie(loser, winner)
+	}
+	if swap == 1 {
 		winner, loser = loser, winner
 	}
 	m.losers[node] = loser
@@ -133,7 +145,7 @@ func (m *Merger) play(node int) contender {
 }
 
 func (m *Merger) crown(best contender) bool {
-	if best.prefix == exhausted || m.err != nil {
+	if best.rest == exhausted || m.err != nil {
 		m.current = nil
 		return false
 	}
@@ -142,36 +154,49 @@ func (m *Merger) crown(best contender) bool {
 	return true
 }
 
-// breakTie returns -1 if a comes before b, whose prefix is the same, and else 0.
-func (m *Merger) breakTie(a, b contender) int {
-	order := 0
-	if !a.prefix.whole() && a.prefix != exhausted {
-		if m.custom.Compare == nil {
-			order = bytes.Compare(m.cursors[a.run].currentKey(), m.cursors[b.run].currentKey())
-		} else {
-			order = m.custom.Compare(a.run, b.run)
-		}
-	}
-	if order == 0 {
-		order = a.run - b.run
-	}
-	return order >> 63
+// before returns 1 if a comes before b, and else 0, unless they tie.
+func (a contender) before(b contender) uint64 {
+	_, borrow := bits.Sub64(a.run, b.run, 0)
+	_, borrow = bits.Sub64(a.rest, b.rest, borrow)
+	_, borrow = bits.Sub64(a.head, b.head, borrow)
+	return borrow
 }
 
-// advance moves a cursor to its next record, and returns that record's prefix.
-func (m *Merger) advance(run int) prefix {
+// ties reports whether only the whole keys can say which comes first.
+func (a contender) ties(b contender) bool {
+	return (a.head^b.head)|(a.rest^b.rest)|uint64(byte(a.rest^undecided)) == 0
+}
+
+// breakTie is before for contenders that tie.
+func (m *Merger) breakTie(a, b contender) uint64 {
+	var order int
+	if m.custom.Compare == nil {
+		order = bytes.Compare(m.cursors[a.run].currentKey(), m.cursors[b.run].currentKey())
+	} else {
+		order = m.custom.Compare(int(a.run), int(b.run))
+	}
+	if order == 0 {
+		order = int(a.run - b.run)
+	}
+	return uint64(order) >> 63
+}
+
+// advance moves a cursor to its next record.
+func (m *Merger) advance(run uint64) contender {
 	c := &m.cursors[run]
 	if c.end == len(c.block) && !m.load(c) {
-		return exhausted
+		return contender{exhausted, exhausted, run}
 	}
 	start := c.end
 	key, value, end := parseRecord(c.block[start:])
 	c.start, c.key, c.value, c.end = start, start+key, start+value, start+end
 	if m.custom.Hold != nil {
-		m.custom.Hold(run, c.currentKey())
-		return undecided
+		m.custom.Hold(int(run), c.currentKey())
+		return contender{0, undecided, run}
 	}
-	return prefixOf(c.block[c.key:c.value])
+	window, size := (*[prefixSlack]byte)(c.block[c.key:c.key+prefixSlack]), min(uint64(value-key), undecided)
+	mask := &contenderMasks[size]
+	return contender{binary.BigEndian.Uint64(window[:8]) & mask.head, binary.BigEndian.Uint64(window[8:])&mask.rest | size, run}
 }
 
 func (m *Merger) load(c *cursor) bool {

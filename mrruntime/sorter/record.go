@@ -41,14 +41,24 @@ type prefix uint64
 
 const prefixSize = 7
 
-// prefixOf reads eight bytes whatever the key's length, so every buffer of
+// Prefixes are read in whole words whatever a key's length, so every buffer of
 // records has prefixSlack bytes of spare capacity.
-func prefixOf(key []byte) prefix {
-	word := binary.BigEndian.Uint64(key[:prefixSlack])
-	return prefix(word&^(^uint64(0)>>(8*uint(min(len(key), prefixSize)))) | uint64(min(len(key), prefixSize+1)))
+const prefixSlack = 16
+
+// prefixOf takes a key in a buffer of records.
+func prefixOf(key []byte) prefix { return newPrefix(binary.BigEndian.Uint64(key[:8]), len(key)) }
+
+func newPrefix(head uint64, size int) prefix {
+	return prefix(head&^(^uint64(0)>>(8*uint(min(size, prefixSize)))) | uint64(min(size, prefixSize+1)))
 }
 
-const prefixSlack = 8
+// Head returns the first eight bytes of any key as a number, padded with zeros.
+func Head(key []byte) uint64 {
+	if !loadable(key) {
+		return bits.ReverseBytes64(copiedShortKey(key[:min(len(key), 8)]).low)
+	}
+	return bits.ReverseBytes64(shortKey(&key[0], min(len(key), 8)).low)
+}
 
 // whole reports whether the prefix holds all of its key.
 func (p prefix) whole() bool { return byte(p) <= prefixSize }

@@ -2,9 +2,10 @@ package task
 
 import (
 	"bytes"
-	"encoding/binary"
 	"math/bits"
 	"sort"
+
+	"github.com/weftmr/weft/mrruntime/sorter"
 )
 
 // byteRanges finds a key's place among cut points in byte order. It compares
@@ -27,7 +28,7 @@ func newByteRanges(cuts [][]byte) *byteRanges {
 	for i := range r.heads {
 		r.heads[i] = ^uint64(0)
 		if i < len(cuts) {
-			r.heads[i] = head(cuts[i][len(r.shared):])
+			r.heads[i] = sorter.Head(cuts[i][len(r.shared):])
 		}
 	}
 	return r
@@ -37,7 +38,7 @@ func newByteRanges(cuts [][]byte) *byteRanges {
 func (r *byteRanges) partition(key []byte) int {
 	below := 0
 	if len(r.shared) == 0 || bytes.HasPrefix(key, r.shared) {
-		h := head(key[len(r.shared):])
+		h := sorter.Head(key[len(r.shared):])
 		for step := (len(r.heads) + 1) / 2; step > 0; step /= 2 {
 			_, less := bits.Sub64(r.heads[below+step-1], h, 0)
 			below += step & -int(less)
@@ -48,13 +49,4 @@ func (r *byteRanges) partition(key []byte) int {
 	}
 	rest := r.cuts[below:]
 	return below + sort.Search(len(rest), func(i int) bool { return bytes.Compare(key, rest[i]) < 0 })
-}
-
-func head(key []byte) uint64 {
-	if len(key) >= 8 {
-		return binary.BigEndian.Uint64(key)
-	}
-	var padded [8]byte
-	copy(padded[:], key)
-	return binary.BigEndian.Uint64(padded[:])
 }
