@@ -74,7 +74,7 @@ func (r *Runner) Close() {
 	if child := r.takeAhead(); child != nil {
 		child.Discard()
 		child.cleanUp()
-		_ = os.Remove(child.log.Name())
+		_ = os.Remove(child.logPath)
 	}
 }
 
@@ -137,8 +137,9 @@ func hasSuccessor(attempt *mrpb.Attempt) bool {
 
 type child struct {
 	*plugin.Process
-	log  *os.File
-	site *mrpb.Site
+	log     *os.File
+	logPath string
+	site    *mrpb.Site
 }
 
 // prepare returns a child that logs under the name.
@@ -147,11 +148,12 @@ func (r *Runner) prepare(name string) (*child, error) {
 	if child == nil {
 		return r.start(name)
 	}
-	if err := os.Rename(child.log.Name(), r.logPath(name)); err != nil {
+	if err := os.Rename(child.logPath, r.logPath(name)); err != nil {
 		child.Discard()
 		child.cleanUp()
 		return nil, err
 	}
+	child.logPath = r.logPath(name)
 	return child, nil
 }
 
@@ -175,7 +177,7 @@ func (r *Runner) start(name string) (*child, error) {
 	for name, value := range r.jobEnv {
 		command.Env = append(command.Env, name+"="+value)
 	}
-	return &child{Process: command.Start(), log: log, site: &mrpb.Site{
+	return &child{Process: command.Start(), log: log, logPath: log.Name(), site: &mrpb.Site{
 		NodeId:             r.env.NodeID,
 		NodeUrl:            r.env.NodeURL,
 		JobDir:             r.env.ApplicationDir,
@@ -188,6 +190,10 @@ func (r *Runner) start(name string) (*child, error) {
 
 func (c *child) cleanUp() {
 	container.KillOrphans()
+	// The shim looks over every log several times a second, and most stay empty.
+	if info, err := c.log.Stat(); err == nil && info.Size() == 0 {
+		_ = os.Remove(c.logPath)
+	}
 	c.log.Close()
 	if err := os.RemoveAll(c.site.TempDir); err != nil {
 		slog.Warn("temporary files stay until the container ends", "error", err)
