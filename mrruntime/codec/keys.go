@@ -15,7 +15,7 @@ func (s Scheme[T]) Hash() func(key []byte) int32 {
 	kind := reflect.TypeFor[T]().Kind()
 	switch {
 	case s.form == rawString || s.form == rawBytes:
-		return textHash
+		return func(key []byte) int32 { return ContinueHash(1, key) }
 	case s.form != fixed:
 	case kind >= reflect.Int && kind <= reflect.Int64:
 		return func(key []byte) int32 { return int32(fixedBits(key) - 1<<(8*len(key)-1)) }
@@ -25,9 +25,13 @@ func (s Scheme[T]) Hash() func(key []byte) int32 {
 	return func(key []byte) int32 { return int32(xxh3.Hash(key)) }
 }
 
-func textHash(key []byte) int32 {
-	hash := int32(1)
-	for _, b := range key {
+// ContinueHash adds bytes to a hash as Hadoop does. It takes four at a step,
+// since each step must wait for the last.
+func ContinueHash(hash int32, text []byte) int32 {
+	for ; len(text) >= 4; text = text[4:] {
+		hash = 31*31*31*31*hash + (31*31*31*int32(int8(text[0])) + 31*31*int32(int8(text[1])) + 31*int32(int8(text[2])) + int32(int8(text[3])))
+	}
+	for _, b := range text {
 		hash = 31*hash + int32(int8(b))
 	}
 	return hash

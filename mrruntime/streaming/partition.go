@@ -5,6 +5,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"github.com/weftmr/weft/mrruntime/codec"
 	"github.com/weftmr/weft/mrruntime/settings"
 )
 
@@ -19,7 +20,7 @@ func partitioner(conf settings.Conf, numbered bool) (func(key []byte) int32, err
 	case numbered:
 		return numberHash, nil
 	}
-	return func(key []byte) int32 { return continueHash(1, key) }, nil
+	return func(key []byte) int32 { return codec.ContinueHash(1, key) }, nil
 }
 
 func fieldHash(conf settings.Conf) (func(key []byte) int32, error) {
@@ -38,21 +39,10 @@ func fieldHash(conf settings.Conf) (func(key []byte) int32, error) {
 		}
 		for i := range specs {
 			part, _ := specs[i].cut(key, separator)
-			hash = continueHash(hash, part)
+			hash = codec.ContinueHash(hash, part)
 		}
 		return hash
 	}, nil
-}
-
-// continueHash takes four bytes at a step, since each step must wait for the last.
-func continueHash(hash int32, text []byte) int32 {
-	for ; len(text) >= 4; text = text[4:] {
-		hash = 31*31*31*31*hash + (31*31*31*int32(int8(text[0])) + 31*31*int32(int8(text[1])) + 31*int32(int8(text[2])) + int32(int8(text[3])))
-	}
-	for _, b := range text {
-		hash = 31*hash + int32(int8(b))
-	}
-	return hash
 }
 
 // stringHash is that of Java's String.
