@@ -127,11 +127,11 @@ func (d Direct) Read(ctx context.Context, name string, w io.Writer) error {
 		return about(name, err)
 	}
 	defer reader.Close()
-	storage.ExpectRunFrom(reader, 0)
 	before, err := reader.Stat()
 	if err != nil {
 		return about(name, err)
 	}
+	storage.Expect(reader, storage.Span{End: before.Size}, true)
 	// Hiding w's ReadFrom keeps it from choosing a smaller buffer.
 	if _, err := io.CopyBuffer(struct{ io.Writer }{w}, io.NewSectionReader(reader, 0, before.Size), make([]byte, min(before.Size+1, copyBufferBytes))); err != nil {
 		return err

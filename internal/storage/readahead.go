@@ -5,8 +5,12 @@ import (
 	"runtime/debug"
 )
 
-// maxReadAheadBytes keeps six connections to S3 busy, since one is slow.
-const maxReadAheadBytes = 48 << 20
+const (
+	// maxReadAheadBytes keeps six connections to S3 busy, since one is slow.
+	maxReadAheadBytes = 48 << 20
+	// overreadBytes spares a request for the end of a span's last record.
+	overreadBytes = 16 << 10
+)
 
 // ReadAheadBytes is how much a reader may hold before it is asked for: at most
 // an eighth of the process's memory.
@@ -23,16 +27,23 @@ func OpenListed(ctx context.Context, fsys FS, file File) (reader Reader, lazy bo
 	return reader, false, err
 }
 
-// StopAheadAt tells a new reader that little will be read past an offset.
-func StopAheadAt(reader Reader, offset int64) {
+// Span is a file's bytes from Start up to End.
+type Span struct{ Start, End int64 }
+
+func (s Span) contains(offset int64) bool { return s.Start <= offset && offset < s.End }
+
+// Expect tells a new reader that little outside a span will be read. If sure is
+// set, reading that begins near its start will go on in order to its end.
+func Expect(reader Reader, span Span, sure bool) {
 	if r, ok := reader.(*s3Reader); ok {
-		r.aheadEnd = min(offset+overreadBytes, r.file.Size)
+		r.main.Span, r.main.sure = Span{span.Start, span.End + overreadBytes}, sure
 	}
 }
 
-// ExpectRunFrom tells a new reader that reading which begins near an offset will go on in order.
-func ExpectRunFrom(reader Reader, offset int64) {
+// ExpectColumns tells a reader that these spans are next, each in order and all by
+// turns. If sure is set, they will be read to their ends.
+func ExpectColumns(reader Reader, spans []Span, sure bool) {
 	if r, ok := reader.(*s3Reader); ok {
-		r.runExpected, r.expectedAt = true, offset
+		r.expectColumns(spans, sure)
 	}
 }

@@ -21,6 +21,8 @@ import (
 const (
 	// parallelRequests is how many small requests one call has in flight.
 	parallelRequests = 32
+	// maxConnections is for all the requests of a process to one host.
+	maxConnections = 256
 	// maxAnswerBytes is above a page of a thousand of the longest keys, escaped.
 	maxAnswerBytes = 8 << 20
 )
@@ -28,7 +30,7 @@ const (
 // web is shared by all who use S3 or WebHDFS, so that connections are too.
 var web = sync.OnceValue(func() *http.Client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.MaxIdleConnsPerHost = 2 * parallelRequests
+	transport.MaxIdleConns, transport.MaxIdleConnsPerHost, transport.MaxConnsPerHost = 0, maxConnections, maxConnections
 	// HTTP/2 would put the requests that are meant to run side by side on one connection.
 	transport.Protocols = new(http.Protocols)
 	transport.Protocols.SetHTTP1(true)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -14,21 +15,14 @@ import (
 )
 
 const (
-	smallestChunk = 256 << 10
-	// largestChunk is a part, of which SeaweedFS reads all to serve any range.
-	largestChunk = firstPartBytes
 	// fewestChunks are fetched at once, since one connection to S3 is slow.
 	fewestChunks = 4
-	// overreadBytes spares a request for the end of a range's last record.
-	overreadBytes = 16 << 10
 	// chunkTries counts only the answers that break off with nothing gained.
 	chunkTries   = 4
 	chunkTimeout = 2 * time.Minute
 )
 
 // s3Reader reads one version of an object.
-// It fetches ahead of a reader that goes in order, further the longer that has
-// gone on, so a sample or a footer costs little more than its own bytes.
 type s3Reader struct {
 	ctx  context.Context
 	s3   *s3FS
@@ -36,31 +30,18 @@ type s3Reader struct {
 	file File
 
 	mu sync.Mutex
-	// chunks adjoin, and the first holds the last position read.
-	chunks []*chunk
-	// runStart is where reading in order began, and aheadEnd where it should end.
-	runStart, aheadEnd int64
-	// runExpected is set until reading has come near expectedAt.
-	runExpected bool
-	expectedAt  int64
-	// spare is the memory of a chunk that has been read.
-	spare []byte
+	// main serves the reads that are in none of the columns, which are read by turns.
+	main    *run
+	columns []*run
 	// found is set once a request has found the version, and failed once a read
 	// has, perhaps because the object was replaced.
 	found, failed bool
 }
 
-type chunk struct {
-	start, end int64
-	cancel     context.CancelFunc
-	// data is filled, or err set, once done is closed.
-	done chan struct{}
-	data []byte
-	err  error
-}
-
 func (s *s3FS) newReader(ctx context.Context, at address, file File) *s3Reader {
-	return &s3Reader{ctx: ctx, s3: s, at: at, file: file, aheadEnd: file.Size}
+	r := &s3Reader{ctx: ctx, s3: s, at: at, file: file}
+	r.main = r.newRun(Span{0, file.Size}, ReadAheadBytes(), fewestChunks)
+	return r
 }
 
 // Open takes one request for a small file and all it holds.
@@ -78,8 +59,9 @@ func (s *s3FS) Open(ctx context.Context, path string) (Reader, error) {
 	}
 	r := s.newReader(ctx, at, describeObject(at, object))
 	if r.found = true; len(start) > 0 {
-		r.chunks = []*chunk{{end: int64(len(start)), cancel: func() {}, done: make(chan struct{}), data: start}}
-		close(r.chunks[0].done)
+		first := &chunk{Span: Span{0, int64(len(start))}, cancel: func() {}, done: make(chan struct{}), data: start}
+		close(first.done)
+		r.main.chunks = []*chunk{first}
 	}
 	return r, nil
 }
@@ -89,7 +71,7 @@ func (s *s3FS) getStart(ctx context.Context, at address) (object minio.ObjectInf
 	ctx, cancel := context.WithTimeout(ctx, chunkTimeout)
 	defer cancel()
 	var options minio.GetObjectOptions
-	if err := options.SetRange(0, smallestChunk-1); err != nil || at.key == "" {
+	if err := options.SetRange(0, firstChunk-1); err != nil || at.key == "" {
 		return object, nil, fs.ErrInvalid
 	}
 	body, object, header, err := s.client.GetObject(ctx, at.host, at.key, options)
@@ -106,7 +88,7 @@ func (s *s3FS) getStart(ctx context.Context, at address) (object minio.ObjectInf
 	if err != nil || object.Size < 0 {
 		return object, nil, fs.ErrInvalid
 	}
-	start = make([]byte, min(object.Size, smallestChunk))
+	start = make([]byte, min(object.Size, firstChunk))
 	n, _ := io.ReadFull(body, start)
 	return object, start[:n], nil
 }
@@ -125,70 +107,72 @@ func (r *s3Reader) Stat() (File, error) {
 func (r *s3Reader) ReadAt(p []byte, offset int64) (n int, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	read := Span{offset, offset + int64(len(p))}
 	for n < len(p) {
 		if offset >= r.file.Size {
 			return n, io.EOF
 		}
-		r.fetchFrom(offset, int64(len(p)-n))
-		first := r.chunks[0]
-		if <-first.done; first.err != nil {
-			r.failed = true
-			r.drop(len(r.chunks))
-			return n, first.err
+		serving := r.main
+		if i := slices.IndexFunc(r.columns, func(column *run) bool { return column.contains(offset) }); i >= 0 {
+			serving = r.columns[i]
 		}
-		copied := copy(p[n:], first.data[offset-first.start:])
+		c := serving.chunkAt(offset, read)
+		if <-c.done; c.err != nil {
+			r.failed = true
+			serving.release()
+			return n, c.err
+		}
+		copied := copy(p[n:], c.data[offset-c.Start:])
 		n, offset, r.found = n+copied, offset+int64(copied), true
 	}
 	return n, nil
 }
 
-// fetchFrom makes the first chunk hold offset, and tops up those after it.
-func (r *s3Reader) fetchFrom(offset, wanted int64) {
-	if len(r.chunks) == 0 || offset < r.chunks[0].start || offset > r.chunks[len(r.chunks)-1].end {
-		r.drop(len(r.chunks))
-		r.runStart = offset
+// expectColumns shares out the memory as the spans will be read: by their lengths.
+func (r *s3Reader) expectColumns(spans []Span, sure bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.releaseColumns()
+	spans = slices.DeleteFunc(slices.Clone(spans), func(s Span) bool { return s.Start < 0 || s.Start >= s.End || s.End > r.file.Size })
+	if r.main.keepsAll() && !slices.ContainsFunc(spans, func(s Span) bool { return !r.main.held().contains(s.Start) }) {
+		return
 	}
-	for len(r.chunks) > 0 && r.chunks[0].end <= offset {
-		r.drop(1)
+	r.main.release()
+	var total float64
+	for _, span := range spans {
+		total += float64(span.End - span.Start)
 	}
-	memory, largest := ReadAheadBytes(), int64(largestChunk)
-	for largest > smallestChunk && largest*fewestChunks > memory {
-		largest /= 2
-	}
-	count := max(memory/largest, fewestChunks)
-	if r.runExpected && max(offset-r.expectedAt, r.expectedAt-offset) < smallestChunk {
-		r.runExpected, r.runStart = false, offset-largest
-	}
-	run := offset - r.runStart
-	size := max(min(max(run, wanted), largest), smallestChunk)
-	limit := min(max(offset+wanted, min(offset+run*count, r.aheadEnd)), r.file.Size)
-	next := offset
-	if len(r.chunks) > 0 {
-		next = r.chunks[len(r.chunks)-1].end
-	}
-	for next < limit && int64(len(r.chunks)) < count {
-		partEnd := next - next%largest + largest
-		end := min(next+size, partEnd, max(r.aheadEnd, limit, next+smallestChunk), r.file.Size)
-		r.chunks, next = append(r.chunks, r.start(next, end)), end
+	for _, span := range spans {
+		share := float64(span.End-span.Start) / total
+		column := r.newRun(span, int64(share*float64(ReadAheadBytes())), max(int64(share*fewestChunks), 2))
+		column.sure = sure
+		column.chunkAt(span.Start, Span{span.Start, min(span.Start+smallestChunk, span.End)})
+		r.columns = append(r.columns, column)
 	}
 }
 
-func (r *s3Reader) start(start, end int64) *chunk {
-	ctx, cancel := context.WithCancel(r.ctx)
-	c := &chunk{start: start, end: end, cancel: cancel, done: make(chan struct{})}
-	if int64(cap(r.spare)) >= end-start {
-		c.data = r.spare[:end-start]
+func (r *s3Reader) releaseColumns() {
+	for _, column := range r.columns {
+		column.release()
 	}
-	r.spare = nil
+	r.columns = nil
+}
+
+// fetch starts to fill a chunk, in the memory given if that is enough.
+func (r *s3Reader) fetch(span Span, memory []byte) *chunk {
+	ctx, cancel := context.WithCancel(r.ctx)
+	c := &chunk{Span: span, cancel: cancel, done: make(chan struct{})}
 	go func() {
 		defer close(c.done)
-		if c.data == nil {
-			c.data = make([]byte, end-start)
+		length := int(span.End - span.Start)
+		if cap(memory) < length {
+			memory = make([]byte, length)
 		}
+		c.data = memory[:length]
 		// The library repeats a failed request, but not an answer that breaks off.
 		for filled, try, brokeOff := 0, 0, true; brokeOff && try < chunkTries; {
 			var n int
-			n, brokeOff, c.err = r.get(ctx, c.data[filled:], start+int64(filled))
+			n, brokeOff, c.err = r.get(ctx, c.data[filled:], span.Start+int64(filled))
 			if filled += n; n == 0 {
 				try++
 			}
@@ -223,23 +207,10 @@ func (r *s3Reader) get(ctx context.Context, p []byte, offset int64) (n int, brok
 	return n, false, nil
 }
 
-func (r *s3Reader) drop(count int) {
-	for _, c := range r.chunks[:count] {
-		c.cancel()
-		select {
-		case <-c.done:
-			r.spare = c.data
-		default:
-		}
-	}
-	clear(r.chunks[:count])
-	r.chunks = r.chunks[count:]
-}
-
 func (r *s3Reader) Close() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.drop(len(r.chunks))
-	r.spare = nil
+	r.main.release()
+	r.releaseColumns()
 	return nil
 }

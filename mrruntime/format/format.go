@@ -37,7 +37,9 @@ type SplitRequest struct {
 	Files []Range
 	// Size is how many bytes a map task should get.
 	Size int64
-	Conf settings.Conf
+	// Ranges is how many small files a map task may get. It counts only above 1,000.
+	Ranges int
+	Conf   settings.Conf
 	// Inspect opens a range and calls read with it. It is safe for concurrent use.
 	Inspect func(r Range, read func(*Source) error) error
 }

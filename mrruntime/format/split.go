@@ -12,8 +12,10 @@ import (
 const (
 	// MaxSplits is the most map tasks that one input may be cut into.
 	MaxSplits = 200_000
-	// maxRanges bounds the size of a task's orders and the files it opens.
-	maxRanges = 1000
+	// usualRanges fill a split, unless more are asked for and their paths and
+	// custom data are under maxNamingBytes, which bounds a task's orders.
+	usualRanges    = 1000
+	maxNamingBytes = 2 << 20
 	// minPieceBytes is the least worth cutting off a file to fill up a split.
 	minPieceBytes = 1 << 20
 	// parallelSearches is how many files CutAt reads at once.
@@ -27,7 +29,7 @@ var ErrTooManySplits = fmt.Errorf("the input needs more than the limit of %d map
 // Cut is the default plan: splits of about Size bytes, in the files' order.
 // Large files are cut at any byte, unless compressed; small ones share a split.
 func (r SplitRequest) Cut() ([][]Range, error) {
-	p := packer{size: r.Size}
+	p := packer{size: r.Size, ranges: r.Ranges}
 	for _, rest := range r.Files {
 		for !rest.Compressed() && !p.fits(rest) {
 			if len(p.splits) > MaxSplits {
@@ -48,7 +50,7 @@ func (r SplitRequest) Cut() ([][]Range, error) {
 
 // Pack gathers ranges, in order and uncut, into splits of about Size bytes.
 func (r SplitRequest) Pack(ranges []Range) [][]Range {
-	p := packer{size: r.Size}
+	p := packer{size: r.Size, ranges: r.Ranges}
 	for _, piece := range ranges {
 		p.add(piece)
 	}
@@ -98,25 +100,29 @@ func fits(length, size int64) bool { return length-size <= size/10 }
 
 type packer struct {
 	size   int64
+	ranges int
 	splits [][]Range
 	// open is the split being filled, and holds filled bytes.
 	open   []Range
 	filled int64
+	naming int
 }
 
 func (p *packer) fits(piece Range) bool { return fits(p.filled+piece.Length, p.size) }
 
 func (p *packer) add(piece Range) {
-	if len(p.open) == maxRanges || p.filled > 0 && piece.Length > 0 && !p.fits(piece) {
+	crowded := len(p.open) >= usualRanges && (len(p.open) >= p.ranges || p.naming >= maxNamingBytes)
+	if crowded || p.filled > 0 && piece.Length > 0 && !p.fits(piece) {
 		p.close()
 	}
 	p.open = append(p.open, piece)
 	p.filled += piece.Length
+	p.naming += len(piece.Path) + len(piece.FileVersion) + len(piece.Custom)
 }
 
 func (p *packer) close() {
 	if len(p.open) > 0 {
 		p.splits = append(p.splits, p.open)
 	}
-	p.open, p.filled = nil, 0
+	p.open, p.filled, p.naming = nil, 0, 0
 }

@@ -20,6 +20,7 @@ var ErrChanged = errors.New("input changed after the job started")
 type File struct {
 	ctx     context.Context
 	planned format.Range
+	extent  Extent
 	reader  storage.Reader
 	read    atomic.Int64
 	// head was read ahead, from the range's start.
@@ -41,11 +42,8 @@ func open(ctx context.Context, r format.Range, extent Extent) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	storage.StopAheadAt(reader, r.Start+r.Length)
-	if extent == Whole {
-		storage.ExpectRunFrom(reader, r.Start)
-	}
-	file := &File{ctx: ctx, planned: r, reader: reader}
+	storage.Expect(reader, storage.Span{Start: r.Start, End: r.End()}, extent == Whole)
+	file := &File{ctx: ctx, planned: r, extent: extent, reader: reader}
 	if lazy {
 		return file, nil
 	}
@@ -90,6 +88,11 @@ func (f *File) ReadAt(p []byte, offset int64) (int, error) {
 		err = cmp.Or(f.checkUnchanged(), err)
 	}
 	return n, err
+}
+
+// ExpectColumns says which parts of the file will be read next, each in order and all by turns.
+func (f *File) ExpectColumns(spans []storage.Span) {
+	storage.ExpectColumns(f.reader, spans, f.extent == Whole)
 }
 
 // BytesRead is how many stored bytes have been read so far. It can pass the

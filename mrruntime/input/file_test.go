@@ -70,7 +70,7 @@ func TestPlanningNamesTheFileAtFault(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, err = input.Split(t.Context(), format.NLines(1), files, 100, settings.Conf{settings.MaxRecordBytes.Key: "3"})
+	_, err = input.Split(t.Context(), format.NLines(1), files, input.Share{Bytes: 100}, settings.Conf{settings.MaxRecordBytes.Key: "3"})
 	if err == nil || !strings.Contains(err.Error(), files[0].Path+" at byte 2: the line is larger") {
 		t.Errorf("got %v", err)
 	}

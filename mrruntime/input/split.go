@@ -14,6 +14,8 @@ import (
 const (
 	// minAutoSplitBytes is about where starting a task stops mattering.
 	minAutoSplitBytes = 4 << 20
+	// maxFilesPerSplit take a fraction of a second to open on a disk, and ten seconds on S3.
+	maxFilesPerSplit = 10_000
 	// A map-only job is planned as if for these slots and this memory.
 	nominalSlots       = 16
 	nominalMemoryBytes = 512 << 20
@@ -50,6 +52,20 @@ func MapOnlySplitSize(totalBytes int64) int64 {
 	return AutoSplitSize(totalBytes, nominalSlots, nominalMemoryBytes)
 }
 
+// FilesPerSplit gives every slot the same number of tasks, if the files are so
+// small that they and not their bytes fill the splits.
+func FilesPerSplit(files, slots int) int {
+	perSlot := divideUp(int64(files), int64(max(slots, 1)))
+	return int(divideUp(perSlot, max(divideUp(perSlot, maxFilesPerSplit), 1)))
+}
+
+// Share is what a map task should get, unless a setting says otherwise.
+type Share struct {
+	Bytes int64
+	// Files is a format.SplitRequest's Ranges.
+	Files int
+}
+
 func divideUp(a, b int64) int64 { return (a + b - 1) / b }
 
 // TotalSize adds up the files' sizes.
@@ -60,15 +76,15 @@ func TotalSize(files []storage.File) (bytes int64) {
 	return bytes
 }
 
-// Split plans the map tasks of a format.Input. The split size is automaticSize
-// unless conf sets one.
-func Split(ctx context.Context, in any, files []storage.File, automaticSize int64, conf settings.Conf) ([][]format.Range, error) {
-	size := automaticSize
+// Split plans the map tasks of a format.Input.
+func Split(ctx context.Context, in any, files []storage.File, share Share, conf settings.Conf) ([][]format.Range, error) {
+	size := share.Bytes
 	if set := settings.SplitMaxSize.Get(conf); set != settings.Automatic {
 		size = int64(set)
 	}
 	request := format.SplitRequest{
 		Size:    max(size, int64(settings.SplitMinSize.Get(conf)), 1),
+		Ranges:  share.Files,
 		Conf:    conf,
 		Inspect: func(r format.Range, read func(*format.Source) error) error { return inspect(ctx, r, conf, read) },
 	}

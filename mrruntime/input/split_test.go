@@ -26,7 +26,7 @@ func filesOf(suffix string, sizes ...int64) (files []storage.File) {
 
 func split(t *testing.T, in any, files []storage.File, size int64, conf settings.Conf) [][]format.Range {
 	t.Helper()
-	splits, err := input.Split(t.Context(), in, files, size, conf)
+	splits, err := input.Split(t.Context(), in, files, input.Share{Bytes: size}, conf)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -109,8 +109,18 @@ func TestManySmallFilesShareFewSplits(t *testing.T) {
 	}
 }
 
+func TestFewSlotsGetMoreFilesInASplit(t *testing.T) {
+	for _, c := range []struct{ slots, pathBytes, splits int }{{2, 50, 6}, {10, 50, 10}, {1000, 50, 50}, {2, 3000, 50}} {
+		files := filesOf(strings.Repeat("x", c.pathBytes), slices.Repeat([]int64{20}, 50_000)...)
+		share := input.Share{Bytes: 4 * mb, Files: input.FilesPerSplit(len(files), c.slots)}
+		if splits, err := input.Split(t.Context(), format.Lines, files, share, nil); err != nil || len(splits) != c.splits {
+			t.Errorf("%+v: got %d splits and %v", c, len(splits), err)
+		}
+	}
+}
+
 func TestTooManySplitsAreRefused(t *testing.T) {
-	if _, err := input.Split(t.Context(), format.Lines, filesOf("", 1<<50), 1, nil); !errors.Is(err, format.ErrTooManySplits) {
+	if _, err := input.Split(t.Context(), format.Lines, filesOf("", 1<<50), input.Share{Bytes: 1}, nil); !errors.Is(err, format.ErrTooManySplits) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -81,16 +81,16 @@ func (a *Attempt) plan(step *Step, request *mrpb.PlanRequest, plan *mrpb.Plan) e
 	plan.Reducers = int32(reducerCount(a.Conf, listings))
 	a.Spec.Reducers = plan.Reducers
 
-	var size int64
+	share := input.Share{Files: input.FilesPerSplit(fileCount(listings), int(request.Slots))}
 	switch total, slots, memory := totalSize(listings), int(request.Slots), a.Spec.MemoryMb<<20; {
 	case plan.Reducers == 0:
-		size = input.MapOnlySplitSize(total)
+		share = input.Share{Bytes: input.MapOnlySplitSize(total)}
 	case step.Combines:
-		size = input.AutoSplitSize(total, slots, memory)
+		share.Bytes = input.AutoSplitSize(total, slots, memory)
 	default:
-		size = input.SortingSplitSize(total, slots, memory)
+		share.Bytes = input.SortingSplitSize(total, slots, memory)
 	}
-	if plan.Splits, err = a.split(listings, size, a.Conf); err != nil {
+	if plan.Splits, err = a.split(listings, share, a.Conf); err != nil {
 		return err
 	}
 	input.Locate(a, plan.Splits)
@@ -147,6 +147,13 @@ func totalSize(listings []listing) (bytes int64) {
 	return bytes
 }
 
+func fileCount(listings []listing) (count int) {
+	for _, l := range listings {
+		count += len(l.files)
+	}
+	return count
+}
+
 // reducerCount depends on the input alone, so a job has the same parts wherever it runs.
 func reducerCount(conf settings.Conf, listings []listing) int {
 	if count := settings.Reducers.Get(conf); count != settings.Automatic {
@@ -164,10 +171,10 @@ func reducerCount(conf settings.Conf, listings []listing) int {
 	return int(min(max(bytes-1, 0)/int64(settings.BytesPerReducer.Get(conf))+1, maxAutomaticReducers))
 }
 
-func (a *Attempt) split(listings []listing, size int64, conf settings.Conf) ([]*mrpb.Split, error) {
+func (a *Attempt) split(listings []listing, share input.Share, conf settings.Conf) ([]*mrpb.Split, error) {
 	var splits []*mrpb.Split
 	for _, l := range listings {
-		planned, err := input.Split(a, l.Format, l.files, size, conf)
+		planned, err := input.Split(a, l.Format, l.files, share, conf)
 		if err != nil {
 			return nil, err
 		}

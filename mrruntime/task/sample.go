@@ -42,7 +42,7 @@ func (a *Attempt) planCutPoints(step *Step, listings []listing) ([][]byte, error
 	conf := maps.Clone(a.Conf)
 	delete(conf, settings.SplitMinSize.Key)
 	delete(conf, settings.SplitMaxSize.Key)
-	windows, err := a.split(listings, max(shareBytes, minWindowBytes), conf)
+	windows, err := a.split(listings, input.Share{Bytes: max(shareBytes, minWindowBytes)}, conf)
 	if err != nil {
 		return nil, err
 	}

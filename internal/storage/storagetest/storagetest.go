@@ -252,7 +252,7 @@ func (s *suite) reading() {
 	reader, err := s.fs.Open(s.ctx, s.path("file"))
 	s.check(err)
 	defer reader.Close()
-	storage.StopAheadAt(reader, large/2)
+	storage.Expect(reader, storage.Span{End: large / 2}, false)
 	for _, offset := range []int{hdfsBlock + 100, 300} { // near each other, if counted from their blocks
 		got := make([]byte, 100)
 		if _, err := reader.ReadAt(got, int64(offset)); err != nil || !bytes.Equal(got, content[offset:][:100]) {
@@ -266,6 +266,9 @@ func (s *suite) reading() {
 			for range 40 {
 				if random.IntN(4) == 0 {
 					offset = random.IntN(large + 10)
+				}
+				if random.IntN(10) == 0 {
+					storage.ExpectColumns(reader, []storage.Span{{End: 100}, {Start: int64(offset), End: int64(offset + random.IntN(large/4))}}, seed == 0)
 				}
 				got := make([]byte, 1+random.IntN(1<<(4+random.IntN(19))))
 				want := content[min(offset, large):min(offset+len(got), large)]

@@ -10,7 +10,9 @@ import (
 	"slices"
 
 	pq "github.com/parquet-go/parquet-go"
+	pqformat "github.com/parquet-go/parquet-go/format"
 
+	"github.com/weftmr/weft/internal/storage"
 	"github.com/weftmr/weft/mrruntime/format"
 )
 
@@ -52,16 +54,30 @@ func (input[Row]) Read(source *format.Source, yield func(int64, Row) bool) error
 	for i, group := range file.RowGroups() {
 		if group.NumRows() != 0 && starts[i] >= source.Start && starts[i] < source.End() {
 			source.Offset = starts[i]
-			for _, c := range rows.columns {
-				if err := checkPages(source, &file.Metadata().RowGroups[i].Columns[c.index].MetaData); err != nil {
-					return err
-				}
+			if err := prepareGroup(source, &file.Metadata().RowGroups[i], rows.columns); err != nil {
+				return err
 			}
 			if more, err := readGroup(source, group, rows, first, yield); !more {
 				return err
 			}
 		}
 		first += group.NumRows()
+	}
+	return nil
+}
+
+// prepareGroup checks the pages of the columns, and lets a remote file fetch them side by side.
+func prepareGroup(source *format.Source, group *pqformat.RowGroup, columns []*column) error {
+	var spans []storage.Span
+	for _, c := range columns {
+		chunk := &group.Columns[c.index].MetaData
+		if err := checkPages(source, chunk); err != nil {
+			return err
+		}
+		spans = append(spans, storage.Span{Start: firstPage(chunk), End: firstPage(chunk) + chunk.TotalCompressedSize})
+	}
+	if file, ok := source.File.(interface{ ExpectColumns([]storage.Span) }); ok {
+		file.ExpectColumns(spans)
 	}
 	return nil
 }
