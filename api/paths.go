@@ -1,6 +1,7 @@
 package api
 
 import (
+	"path"
 	"strings"
 
 	"github.com/weftmr/weft/api/lazy"
@@ -31,4 +32,21 @@ func WithSlashes(path string) string {
 		return scheme + "://" + rest
 	}
 	return path
+}
+
+// PrivateArea is, for each user of a cluster, a directory that no other reaches.
+const PrivateArea = StoreScheme + "/~"
+
+// CutPrivateArea returns what follows PrivateArea in a path, however that is spelled.
+func CutPrivateArea(name string) (rest string, found bool) {
+	rest, inStore := strings.CutPrefix(name, StoreScheme)
+	if !inStore {
+		return "", false
+	}
+	return strings.CutPrefix(StoreScheme+path.Clean(rest), PrivateArea)
+}
+
+// NoPrivateArea refuses a path in PrivateArea where there is no cluster to say whose it is.
+func NoPrivateArea(name string) error {
+	return CodeForbiddenPath.Errorf("%s is in a private area, which takes a cluster and a token: set WEFT_CLUSTER and WEFT_TOKEN", name)
 }

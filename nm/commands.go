@@ -60,6 +60,7 @@ func (m *Manager) startLocked(start *platformpb.StartContainer) {
 	}
 	t := m.admitLocked(grant)
 	t.spec, t.sealed, t.tenancy = cmp.Or(start.Spec, &platformpb.LaunchSpec{}), start.Secrets, start.Tenancy
+	t.privateArea = start.PrivateArea
 	m.goroutines.Go(func() { m.supervise(t) })
 }
 

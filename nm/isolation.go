@@ -43,7 +43,7 @@ func (m *Manager) confinement(t *tenant, logDir string) (*sandbox.Policy, error)
 	var territory *platformpb.Territory
 	m.view(func() { territory = m.territory })
 	policy := &sandbox.Policy{
-		Writable: slices.Concat(territory.GetShared(), []string{m.dir.work(t.grant.Id), logDir, m.dir.application(t.grant.ApplicationId)}),
+		Writable: slices.Concat(territory.GetShared(), []string{m.dir.work(t.grant.Id), logDir, m.dir.application(t.grant.ApplicationId), t.privateArea}),
 		Hidden:   slices.Concat(territory.GetPrivate(), m.cfg.PrivatePaths, []string{m.cfg.Dir}),
 		Claims:   t.tenancy.GetClaims(),
 	}

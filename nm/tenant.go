@@ -24,6 +24,8 @@ type tenant struct {
 	sealed map[string][]byte
 	// tenancy is nil while the cluster has one user.
 	tenancy *platformpb.Tenancy
+	// privateArea is empty unless it may use its user's.
+	privateArea string
 	// wanted ends, with a *stopCause, when the container must stop.
 	wanted context.Context
 	stop   context.CancelCauseFunc

@@ -666,7 +666,9 @@ type StartContainer struct {
 	// Encrypted variables, the queue's and the application's.
 	Secrets map[string][]byte `protobuf:"bytes,3,rep,name=secrets" json:"secrets,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// Unset while the cluster has one user.
-	Tenancy       *Tenancy `protobuf:"bytes,4,opt,name=tenancy" json:"tenancy,omitempty"`
+	Tenancy *Tenancy `protobuf:"bytes,4,opt,name=tenancy" json:"tenancy,omitempty"`
+	// Its user's directory among the Territory's private ones, if it may use that.
+	PrivateArea   string `protobuf:"bytes,10,opt,name=private_area,json=privateArea" json:"private_area,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -727,6 +729,13 @@ func (x *StartContainer) GetTenancy() *Tenancy {
 		return x.Tenancy
 	}
 	return nil
+}
+
+func (x *StartContainer) GetPrivateArea() string {
+	if x != nil {
+		return x.PrivateArea
+	}
+	return ""
 }
 
 // Whose a container is, on a cluster with several users.
@@ -885,12 +894,14 @@ const file_platformpb_node_proto_rawDesc = "" +
 	"\x06shared\x18\x01 \x03(\tR\x06shared\x12\x18\n" +
 	"\aprivate\x18\x02 \x03(\tR\aprivate\"\"\n" +
 	"\bScrapers\x12\x16\n" +
-	"\x06sha256\x18\x01 \x03(\fR\x06sha256\"\xab\x02\n" +
+	"\x06sha256\x18\x01 \x03(\fR\x06sha256\"\xce\x02\n" +
 	"\x0eStartContainer\x126\n" +
 	"\tcontainer\x18\x01 \x01(\v2\x18.weft.platform.ContainerR\tcontainer\x12-\n" +
 	"\x04spec\x18\x02 \x01(\v2\x19.weft.platform.LaunchSpecR\x04spec\x12D\n" +
 	"\asecrets\x18\x03 \x03(\v2*.weft.platform.StartContainer.SecretsEntryR\asecrets\x120\n" +
-	"\atenancy\x18\x04 \x01(\v2\x16.weft.platform.TenancyR\atenancy\x1a:\n" +
+	"\atenancy\x18\x04 \x01(\v2\x16.weft.platform.TenancyR\atenancy\x12!\n" +
+	"\fprivate_area\x18\n" +
+	" \x01(\tR\vprivateArea\x1a:\n" +
 	"\fSecretsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\fR\x05value:\x028\x01\"5\n" +

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -31,20 +32,24 @@ type jobData struct {
 
 // resolveData checks a spec's paths, and replaces them by their canonical forms.
 func (s *Service) resolveData(ctx context.Context, spec *mrpb.JobSpec, resume string) (data jobData, err error) {
-	spec.ScratchRoot, spec.RecordCommit = scratchRoot(s.store), s.embedded
+	ctx, paths, err := s.rulesFor(ctx, spec.Output)
+	if err != nil {
+		return data, err
+	}
+	spec.ScratchRoot, spec.RecordCommit = scratchIn(cmp.Or(paths.area, s.store.DataDir())), s.embedded
 	for _, in := range spec.Inputs {
-		if in.Path, err = s.paths.input(ctx, in.Path); err != nil {
+		if in.Path, err = paths.input(ctx, in.Path); err != nil {
 			return data, err
 		}
 	}
-	if spec.Output, err = s.paths.output(spec.Output); err != nil {
+	if spec.Output, err = paths.output(spec.Output); err != nil {
 		return data, err
 	}
 	data.claims = []string{spec.Output}
 
 	var linked []string
 	if resume == "" {
-		data.inputBytes, linked, err = s.listInputs(ctx, spec)
+		data.inputBytes, linked, err = s.listInputs(ctx, paths, spec)
 	} else if err = s.setResume(ctx, spec, resume); err == nil {
 		data.claims = append(data.claims, borrowedScratch(spec)...)
 	}
@@ -64,7 +69,7 @@ func (s *Service) resolveData(ctx context.Context, spec *mrpb.JobSpec, resume st
 
 // listInputs checks every file that the job will read, since a directory or a
 // glob can hold links that lead anywhere. It returns where those links lead.
-func (s *Service) listInputs(ctx context.Context, spec *mrpb.JobSpec) (bytes int64, linked []string, err error) {
+func (s *Service) listInputs(ctx context.Context, paths *pathRules, spec *mrpb.JobSpec) (bytes int64, linked []string, err error) {
 	files, err := input.List(ctx, jobspec.InputPaths(spec), settings.Merge(s.siteConf, spec.Conf))
 	if errors.Is(err, fs.ErrNotExist) {
 		return 0, nil, api.CodeMissingInput.Errorf("%v", err)
@@ -74,7 +79,7 @@ func (s *Service) listInputs(ctx context.Context, spec *mrpb.JobSpec) (bytes int
 	}
 	canonicalDirs := map[string]bool{}
 	for _, file := range files {
-		target, err := s.paths.resolveListed(file, canonicalDirs)
+		target, err := paths.resolveListed(file, canonicalDirs)
 		if err != nil {
 			return 0, nil, err
 		}
@@ -109,6 +114,9 @@ func (s *Service) setResume(ctx context.Context, spec *mrpb.JobSpec, id string) 
 	failed, err := stored.spec(ctx)
 	if err != nil {
 		return err
+	}
+	if failed.ScratchRoot != spec.ScratchRoot {
+		return refuse("both jobs' outputs must be in the same private area, or neither in any")
 	}
 	if len(spec.Inputs) == 0 {
 		spec.Inputs = failed.Inputs

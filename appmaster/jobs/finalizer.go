@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -120,5 +121,6 @@ func (f Finalizer) removeScratch(ctx context.Context, app *platformpb.Applicatio
 }
 
 func (f Finalizer) scratch(app *platformpb.Application) string {
-	return storage.Join(scratchRoot(f.Store), appID(app).Job())
+	area := cmp.Or(f.Store.AreaHolding(app.Spec.GetUser(), app.Spec.GetClaims()), f.Store.DataDir())
+	return storage.Join(scratchIn(area), appID(app).Job())
 }

@@ -26,7 +26,7 @@ func leave(t *testing.T, outcome platformpb.Outcome) leftovers {
 		t.Fatal(err)
 	}
 	l := leftovers{Finalizer: Finalizer{clusterStore}, output: filepath.Join(t.TempDir(), "out")}
-	l.scratch = filepath.Join(scratchRoot(clusterStore), "job_1_0001")
+	l.scratch = filepath.Join(scratchIn(clusterStore.DataDir()), "job_1_0001")
 	l.app.Application = &platformpb.Application{
 		Id: "application_1_0001", Outcome: outcome, Spec: &platformpb.ApplicationSpec{Claims: []string{l.output}},
 	}

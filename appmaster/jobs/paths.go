@@ -15,18 +15,18 @@ import (
 
 	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/internal/storage"
-	"github.com/weftmr/weft/internal/store"
 )
 
-// scratchRoot holds pipelines' intermediate data. Its name hides it from inputs.
-func scratchRoot(clusterStore *store.Store) string {
-	return storage.Join(clusterStore.DataDir(), "_scratch")
-}
+// scratchIn holds the intermediate data of pipelines, in the data area or in a
+// private one. Its name hides it from inputs.
+func scratchIn(area string) string { return storage.Join(area, "_scratch") }
 
 // pathRules says which paths a job may name. Its directories are canonical.
 type pathRules struct {
 	data            string
 	shared, private []string
+	// users holds the private areas, of which only area, if it is set, is open.
+	users, area string
 }
 
 func newPathRules(config Config) (*pathRules, error) {
@@ -41,7 +41,8 @@ func newPathRules(config Config) (*pathRules, error) {
 	rules := &pathRules{
 		data:    canonicalAll(config.Store.DataDir())[0],
 		shared:  canonicalAll(config.SharedRoots...),
-		private: append(canonicalAll(config.PrivateDirs...), canonicalAll(config.Store.SystemDir(), scratchRoot(config.Store))...),
+		private: append(canonicalAll(config.PrivateDirs...), canonicalAll(config.Store.SystemDir(), scratchIn(config.Store.DataDir()))...),
+		users:   canonicalAll(config.Store.UsersDir())[0],
 	}
 	if err := errors.Join(problems...); err != nil {
 		return nil, fmt.Errorf("shared roots and private directories: %w", err)
@@ -52,10 +53,13 @@ func newPathRules(config Config) (*pathRules, error) {
 // check refuses a canonical path that no job may name. subject is how the user
 // named it. On S3 and HDFS a job's own credentials decide what else it reaches.
 func (r *pathRules) check(subject, name string) error {
-	inData := storage.Within(name, r.data)
+	if r.users != "" && storage.Within(name, r.users) && !r.inStore(name) {
+		return api.CodeForbiddenPath.Errorf("%s is in a private area, which only its user reaches, "+
+			"and only by its own name or in a job whose output is in %s/", subject, api.PrivateArea)
+	}
 	for _, dir := range r.private {
 		// A private directory may hold the whole store, whose data area stays open.
-		if storage.Within(name, dir) && (!inData || storage.Within(dir, r.data)) {
+		if storage.Within(name, dir) && (!r.inStore(name) || r.inStore(dir)) {
 			return api.CodeForbiddenPath.Errorf("%s is in %s, which is the cluster's own", subject, dir)
 		}
 	}
@@ -69,9 +73,14 @@ func (r *pathRules) check(subject, name string) error {
 		subject, strings.Join(r.shared, ", "))
 }
 
-// isOffered reports whether a canonical path is in the data area or a shared root.
+// inStore reports whether a canonical path is in the data area, or the private one that is open.
+func (r *pathRules) inStore(name string) bool {
+	return storage.Within(name, r.data) || r.area != "" && storage.Within(name, r.area)
+}
+
+// isOffered reports whether a canonical path is in one of those, or in a shared root.
 func (r *pathRules) isOffered(name string) bool {
-	return storage.Within(name, r.data) || slices.ContainsFunc(r.shared, func(root string) bool { return storage.Within(name, root) })
+	return r.inStore(name) || slices.ContainsFunc(r.shared, func(root string) bool { return storage.Within(name, root) })
 }
 
 // resolve returns the canonical form of a path that a job may name.
@@ -115,28 +124,38 @@ func pathError(role, name string, err error) error {
 	return code.Errorf("%s %s: %v", role, name, err)
 }
 
-// expand replaces weft:// by dir.
-func expand(role, name, dir string) (string, error) {
+// expand returns the directory that a weft:// path starts from, and the rest.
+func (r *pathRules) expand(role, name string) (dir, rest string, err error) {
 	rest, inStore := strings.CutPrefix(name, api.StoreScheme)
-	switch {
+	switch own, private := api.CutPrivateArea(name); {
+	case private && own != "" && own[0] != '/':
+		return "", "", api.CodeForbiddenPath.Errorf("%s %s: the only private area that you can name is your own, %s/", role, name, api.PrivateArea)
+	case private && r.area == "":
+		return "", "", api.CodeForbiddenPath.Errorf("%s %s is private, so the job's output must be in %s/ too", role, name, api.PrivateArea)
+	case private:
+		return r.area, own, nil
 	case inStore && strings.HasPrefix(rest, "/"):
-		return dir + rest, nil
+		return r.data, rest, nil
 	case inStore:
-		return "", api.CodeInvalid.Errorf("%s %s needs three slashes, as in weft:///%s", role, name, rest)
+		return "", "", api.CodeInvalid.Errorf("%s %s needs three slashes, as in weft:///%s", role, name, rest)
 	case !strings.HasPrefix(name, "/") && !strings.Contains(name, "://"):
-		return "", api.CodeInvalid.Errorf("%s %s is relative, and the cluster does not know your directory: give an absolute or a weft:/// path", role, name)
+		return "", "", api.CodeInvalid.Errorf("%s %s is relative, and the cluster does not know your directory: give an absolute or a weft:/// path", role, name)
 	}
-	return name, nil
+	return "", name, nil
 }
 
 // output returns the canonical output directory.
 func (r *pathRules) output(given string) (string, error) {
-	name, err := expand("output", given, r.data)
+	dir, rest, err := r.expand("output", given)
 	if err != nil {
 		return "", err
 	}
-	if name, err = r.resolve("output", name); err != nil {
+	name, err := r.resolve("output", dir+rest)
+	if err != nil {
 		return "", err
+	}
+	if r.area != "" && !storage.Within(name, r.area) {
+		return "", api.CodeForbiddenPath.Errorf("output %s leads out of your private area, to %s", given, name)
 	}
 	return name, r.checkHoldsNoPrivate("output "+given+" would hold", name)
 }
@@ -188,18 +207,18 @@ func (r *pathRules) checkHoldsNoPrivate(subject, name string) error {
 // the same on every node. A file keeps its own name even if it is a link, since
 // that picks its codec.
 func (r *pathRules) input(ctx context.Context, given string) (string, error) {
-	name, err := expand("input", given, r.data)
+	top, rest, err := r.expand("input", given)
 	if err != nil {
 		return "", err
 	}
+	name := top + rest
 	fsys, err := storage.For(ctx, name)
 	if err != nil {
 		return "", api.CodeInvalid.Errorf("input %v", err)
 	}
 	file, err := fsys.Stat(ctx, name)
 	if err != nil && api.MayBeGlob(given) {
-		glob, _ := expand("input", given, api.EscapeGlob(r.data))
-		dir, pattern := doublestar.SplitPattern(glob)
+		dir, pattern := doublestar.SplitPattern(api.EscapeGlob(top) + rest)
 		dir, err := r.resolve("input", dir)
 		return storage.Join(api.EscapeGlob(dir), pattern), err
 	}

@@ -79,6 +79,9 @@ func (s *Service) Output(ctx context.Context, id string, lines int) (*api.Output
 	if state := apps.State(app.Application); state != api.Succeeded {
 		return nil, api.CodeConflict.Errorf("%s has no output, since its state is %s", id, state)
 	}
+	if ctx, err = s.forOutput(ctx, outputOf(app.Application)); err != nil {
+		return nil, err
+	}
 	output, err := files{s.store, app.Application}.preview(ctx, lines)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, api.CodeNotFound.Errorf("the output of %s is no longer in %s", id, outputOf(app.Application))

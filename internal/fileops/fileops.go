@@ -77,6 +77,9 @@ func (r router) Remove(ctx context.Context, path string, recursive bool) error {
 type ownRules struct{ dataDir string }
 
 func (r ownRules) absolute(name string) (string, error) {
+	if _, private := api.CutPrivateArea(name); private {
+		return "", api.NoPrivateArea(name)
+	}
 	switch rest, inStore := strings.CutPrefix(name, api.StoreScheme); {
 	case inStore && !strings.HasPrefix(rest, "/"):
 		return "", fmt.Errorf("%s needs three slashes, as in weft:///%s", name, rest)

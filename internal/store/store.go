@@ -6,6 +6,7 @@
 //	system/v1/applications/APPLICATION/...   the AppMaster's files
 //	system/v1/logs/APPLICATION/CONTAINER/FILE
 //	data/...                                 weft:///
+//	users/USER/...                           weft:///~/
 package store
 
 import (
@@ -89,6 +90,20 @@ func (s *Store) DataDir() string { return DataDirOf(s.root) }
 
 // DataDirOf is the DataDir of a store that need not be open.
 func DataDirOf(root string) string { return storage.Join(root, "data") }
+
+// UsersDir holds the private areas. Inside DataDir, hiding it would close that to new files.
+func (s *Store) UsersDir() string { return storage.Join(s.root, "users") }
+
+// UserDir is a user's private area.
+func (s *Store) UserDir(user string) string { return storage.Join(s.UsersDir(), user) }
+
+// AreaHolding returns a user's private area if an application's first claim, its output, is in it.
+func (s *Store) AreaHolding(user string, claims []string) string {
+	if area := s.UserDir(user); user != "" && len(claims) > 0 && storage.Within(claims[0], area) {
+		return area
+	}
+	return ""
+}
 
 // SystemDir holds all that only daemons may touch.
 func (s *Store) SystemDir() string { return storage.Join(s.root, "system") }
