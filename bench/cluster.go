@@ -40,10 +40,13 @@ type cluster struct {
 	exports map[string]string
 }
 
+// clusterRunner is a runner that is given a cluster.
+type clusterRunner = func(c *cluster, input, output string) (measurement, error)
+
 var exportLine = regexp.MustCompile(`(?m)^export (\w+)='?([^'\n]*)'?$`)
 
 // onCluster starts a cluster with these flags for each run. Its start and stop are not timed.
-func (b *bench) onCluster(flags []string, run func(c *cluster, input, output string) (measurement, error)) runner {
+func (b *bench) onCluster(flags []string, run clusterRunner) runner {
 	return func(input, output string) (m measurement, err error) {
 		c := &cluster{bench: b, dir: filepath.Join(b.dir, "cluster"), env: os.Environ()}
 		if err := os.RemoveAll(c.dir); err != nil {

@@ -42,11 +42,10 @@ func (b *bench) scaleWorkloads() []workload {
 		{"nodes-wordcount", "word count on the same cores as one node and as two", onNodes("wordcount", zipf), summarizeOutput},
 		{"nodes-sort", "sort on the same cores as one node and as two", onNodes("sort", random), verifySorted},
 		{"tiny", "count the words in 100 kB on a running cluster", []contender{
-			{"weft", tiny, b.onCluster(nil, secondRun)},
-			{"weft, no uber", tiny, b.onCluster(nil, func(c *cluster, input, output string) (measurement, error) {
-				return c.run("wordcount", input, output, "-D", "mapreduce.job.ubertask.enable=false")
-			})},
-			{"weft, embedded", tiny, b.weft("wordcount")},
+			{"weft", tiny, b.onCluster(nil, secondRun(countWords()))},
+			{"weft through REST", tiny, b.onCluster(nil, secondRun(manyJobs(1)))},
+			{"weft without uber", tiny, b.onCluster(nil, secondRun(countWords("-D", "mapreduce.job.ubertask.enable=false")))},
+			{"weft embedded", tiny, b.weft("wordcount")},
 			{"hadoop", tiny, b.hadoop("local", "wordcount", wordCountQuery)},
 		}, summarizeOutput},
 		{"many-jobs", "submit word counts of 100 kB at once, through REST", []contender{
@@ -71,16 +70,25 @@ func (b *bench) scaleWorkloads() []workload {
 }
 
 // secondRun times a job on a cluster that has run one before, as a standing cluster has.
-func secondRun(c *cluster, input, output string) (measurement, error) {
-	if _, err := c.run("wordcount", input, filepath.Join(c.bench.dir, "first")); err != nil {
-		return measurement{}, err
+func secondRun(run clusterRunner) clusterRunner {
+	return func(c *cluster, input, output string) (measurement, error) {
+		first := filepath.Join(c.bench.dir, "first")
+		defer os.RemoveAll(first)
+		if _, err := run(c, input, first); err != nil {
+			return measurement{}, err
+		}
+		return run(c, input, output)
 	}
-	defer os.RemoveAll(filepath.Join(c.bench.dir, "first"))
-	return c.run("wordcount", input, output)
+}
+
+func countWords(flags ...string) clusterRunner {
+	return func(c *cluster, input, output string) (measurement, error) {
+		return c.run("wordcount", input, output, flags...)
+	}
 }
 
 // manyJobs leaves the first job's output to be verified, and checks that the others' are the same.
-func manyJobs(count int) func(*cluster, string, string) (measurement, error) {
+func manyJobs(count int) clusterRunner {
 	return func(c *cluster, input, output string) (measurement, error) {
 		others := filepath.Join(c.bench.dir, "others")
 		defer os.RemoveAll(others)
@@ -108,7 +116,7 @@ func manyJobs(count int) func(*cluster, string, string) (measurement, error) {
 	}
 }
 
-func manyTasks(splitBytes int64, reducers int) func(*cluster, string, string) (measurement, error) {
+func manyTasks(splitBytes int64, reducers int) clusterRunner {
 	return func(c *cluster, input, output string) (measurement, error) {
 		ctx, stop := context.WithCancel(context.Background())
 		peak := make(chan int64)

@@ -25,9 +25,7 @@ func (b *bench) shapeWorkloads() []workload {
 		{"placements", "count Zipf-distributed words in each placement", []contender{
 			{"embedded", zipf, b.weft("wordcount")},
 			{"local", zipf, b.weft("wordcount", "--local")},
-			{"cluster", zipf, b.onCluster(nil, func(c *cluster, input, output string) (measurement, error) {
-				return c.run("wordcount", input, output)
-			})},
+			{"cluster", zipf, b.onCluster(nil, countWords())},
 			{"built from source", zipf, b.weft("./examples/wordcount")},
 		}, summarizeOutput},
 	}

@@ -15,10 +15,10 @@ func (b *bench) userWorkloads() []workload {
 			return measurement{}, err
 		}
 		c.env = append(c.env, client.TokenVariable+"="+token.Token)
-		return secondRun(c, input, output)
+		return secondRun(countWords())(c, input, output)
 	}
 	return []workload{{"tiny-users", "count the words in 100 kB, under the lenient and the strict confinement", []contender{
-		{"one user", tiny, b.onCluster(nil, secondRun)},
+		{"one user", tiny, b.onCluster(nil, secondRun(countWords()))},
 		{"several users", tiny, b.onCluster(nil, asUser)},
 	}, summarizeOutput}}
 }
