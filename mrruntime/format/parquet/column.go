@@ -66,7 +66,7 @@ func (c *column) refill() (err error) {
 	for c.at = 0; ; c.rest = c.page.Values() {
 		if c.rest != nil {
 			n, err := c.rest.ReadValues(c.batch[:cap(c.batch)])
-			if c.batch = c.batch[:n]; err != nil && err != io.EOF {
+			if c.batch = c.batch[:n]; err != nil && !errors.Is(err, io.EOF) {
 				return err
 			} else if n > 0 {
 				return nil

@@ -13,8 +13,10 @@ import (
 	"github.com/twpayne/go-geom/encoding/wkb"
 )
 
-// getter turns a field into a value of its column. An error reads on from "the column".
-type getter func(field reflect.Value) (pq.Value, error)
+// getter turns a field into a value of its column. It does so in place, since to
+// copy a pq.Value that was just made stalls the processor. An error reads on from
+// "the column".
+type getter func(field reflect.Value, to *pq.Value) error
 
 // getterFor returns nil for the rare types that are left to the library.
 func (b *batch) getterFor(column pq.Type, typ reflect.Type) getter {
@@ -23,16 +25,17 @@ func (b *batch) getterFor(column pq.Type, typ reflect.Type) getter {
 	case is[*pqformat.VariantType](column):
 		return nil
 	case typ.Kind() == reflect.String && column.Kind() == pq.ByteArray:
-		return func(v reflect.Value) (pq.Value, error) { return pq.ByteArrayValue(keep(b, v.String())), nil }
+		return func(v reflect.Value, to *pq.Value) error { *to = pq.ByteArrayValue(keep(b, v.String())); return nil }
 	case ofBytes && column.Kind() == pq.FixedLenByteArray:
-		return func(v reflect.Value) (_ pq.Value, err error) {
+		return func(v reflect.Value, to *pq.Value) (err error) {
 			if v.Len() != column.Length() {
 				err = fmt.Errorf("holds %d bytes, not %d", column.Length(), v.Len())
 			}
-			return pq.FixedLenByteArrayValue(keep(b, v.Bytes())), err
+			*to = pq.FixedLenByteArrayValue(keep(b, v.Bytes()))
+			return err
 		}
 	case ofBytes && typ.Kind() == reflect.Slice:
-		return func(v reflect.Value) (pq.Value, error) { return pq.ByteArrayValue(keep(b, v.Bytes())), nil }
+		return func(v reflect.Value, to *pq.Value) error { *to = pq.ByteArrayValue(keep(b, v.Bytes())); return nil }
 	case is[*pqformat.JsonType](column):
 		return b.marshaled(func(v reflect.Value) ([]byte, error) { return json.Marshal(v.Addr().Interface()) })
 	case typ == reflect.TypeFor[geom.T]():
@@ -45,11 +48,11 @@ func (b *batch) getterFor(column pq.Type, typ reflect.Type) getter {
 	case zero.CanInt(), zero.CanUint():
 		return integerGetter(column, typ)
 	case column.Kind() == pq.Double:
-		return func(v reflect.Value) (pq.Value, error) { return pq.DoubleValue(v.Float()), nil }
+		return func(v reflect.Value, to *pq.Value) error { *to = pq.DoubleValue(v.Float()); return nil }
 	case column.Kind() == pq.Float:
-		return func(v reflect.Value) (pq.Value, error) { return pq.FloatValue(float32(v.Float())), nil }
+		return func(v reflect.Value, to *pq.Value) error { *to = pq.FloatValue(float32(v.Float())); return nil }
 	case column.Kind() == pq.Boolean:
-		return func(v reflect.Value) (pq.Value, error) { return pq.BooleanValue(v.Bool()), nil }
+		return func(v reflect.Value, to *pq.Value) error { *to = pq.BooleanValue(v.Bool()); return nil }
 	}
 	return nil
 }
@@ -60,12 +63,13 @@ func keep[Text string | []byte](b *batch, text Text) []byte {
 }
 
 func (b *batch) marshaled(marshal func(reflect.Value) ([]byte, error)) getter {
-	return func(v reflect.Value) (pq.Value, error) {
+	return func(v reflect.Value, to *pq.Value) error {
 		text, err := marshal(v)
 		if err != nil {
 			err = fmt.Errorf("cannot hold this %v: %w", v.Type(), err)
 		}
-		return pq.ByteArrayValue(keep(b, text)), err
+		*to = pq.ByteArrayValue(keep(b, text))
+		return err
 	}
 }
 
@@ -81,7 +85,7 @@ func integerGetter(column pq.Type, typ reflect.Type) getter {
 		unit = clock.Unit.Value.Duration()
 	}
 	narrow := column.Kind() == pq.Int32
-	return func(v reflect.Value) (pq.Value, error) {
+	return func(v reflect.Value, to *pq.Value) error {
 		var n int64
 		var fits bool
 		if v.CanInt() {
@@ -94,10 +98,12 @@ func integerGetter(column pq.Type, typ reflect.Type) getter {
 		}
 		switch {
 		case !fits:
-			return pq.Value{}, fmt.Errorf("is %v, which cannot hold %v", column, v)
+			return fmt.Errorf("is %v, which cannot hold %v", column, v)
 		case narrow:
-			return pq.Int32Value(int32(n)), nil
+			*to = pq.Int32Value(int32(n))
+			return nil
 		}
-		return pq.Int64Value(n), nil
+		*to = pq.Int64Value(n)
+		return nil
 	}
 }

@@ -32,7 +32,7 @@ func (b *batch) throughLibrary(at place, typ reflect.Type) shredder {
 			if kind := value.Kind(); isBytes(kind) {
 				value = kind.Value(keep(b, value.ByteArray()))
 			}
-			b.push(column, value, repetition, at.definition)
+			*b.push(column) = value.Level(repetition, at.definition, column)
 		}
 		return nil
 	}

@@ -43,6 +43,9 @@ func (b *batch) size() int { return len(b.text) + valueSize*b.values }
 
 // drain empties the batch.
 func (b *batch) drain(writers []*pq.ColumnWriter) error {
+	if b.values == 0 {
+		return nil // the library would make a bad pointer from a nil slice
+	}
 	for i, values := range b.columns {
 		if _, err := writers[i].WriteRowValues(values); err != nil {
 			return err
@@ -53,12 +56,12 @@ func (b *batch) drain(writers []*pq.ColumnWriter) error {
 	return nil
 }
 
-func (b *batch) push(column int, v pq.Value, repetition, definition int) {
-	b.columns[column] = append(b.columns[column], v)
-	pushed := &b.columns[column][len(b.columns[column])-1]
-	pushed.SetRepetitionLevel(repetition)
-	pushed.SetDefinitionLevel(definition)
+// push adds a value that is yet to be set, and then given its levels.
+func (b *batch) push(column int) *pq.Value {
+	values := slices.Grow(b.columns[column], 1)
+	b.columns[column] = values[:len(values)+1]
 	b.values++
+	return &b.columns[column][len(values)]
 }
 
 // unlessAbsent writes a null or an empty list as one value in each column from first on.
@@ -69,7 +72,7 @@ func (b *batch) unlessAbsent(at place, first int, absent func(reflect.Value) boo
 			return add(v, repetition)
 		}
 		for column := first; column < end; column++ {
-			b.push(column, pq.Value{}, repetition, at.definition-1)
+			*b.push(column) = pq.NullValue().Level(repetition, at.definition-1, column)
 		}
 		return nil
 	}
@@ -197,11 +200,12 @@ func (b *batch) leaf(at place, typ reflect.Type) (shredder, error) {
 	}
 	b.columns = append(b.columns, nil)
 	return func(v reflect.Value, repetition int) error {
-		value, err := get(v)
-		if err != nil {
+		value := b.push(column)
+		if err := get(v, value); err != nil {
 			return fmt.Errorf("the Parquet column %q %w", at, err)
 		}
-		b.push(column, value, repetition, at.definition)
+		value.SetRepetitionLevel(repetition)
+		value.SetDefinitionLevel(at.definition)
 		return nil
 	}, nil
 }

@@ -78,17 +78,19 @@ func timeIn(field reflect.Value) *time.Time { return field.Addr().Interface().(*
 
 // timeGetter writes a date as the time's own calendar has it.
 func timeGetter(tick time.Duration) getter {
-	return func(field reflect.Value) (pq.Value, error) {
+	return func(field reflect.Value, to *pq.Value) error {
 		t := timeIn(field)
 		switch {
 		case tick == time.Nanosecond && checkTime(t.Unix(), time.Second) != nil:
-			return pq.Value{}, fmt.Errorf("cannot hold %v in nanoseconds; tag it timestamp(microsecond), or use a nil pointer for no time", t)
+			return fmt.Errorf("cannot hold %v in nanoseconds; tag it timestamp(microsecond), or use a nil pointer for no time", t)
 		case t.Unix() > maxSeconds || t.Unix() < -maxSeconds:
-			return pq.Value{}, fmt.Errorf("cannot hold %v", t)
+			return fmt.Errorf("cannot hold %v", t)
 		case tick == day:
 			year, month, date := t.Date()
-			return pq.Int32Value(int32(time.Date(year, month, date, 0, 0, 0, 0, time.UTC).Unix() / int64(day/time.Second))), nil
+			*to = pq.Int32Value(int32(time.Date(year, month, date, 0, 0, 0, 0, time.UTC).Unix() / int64(day/time.Second)))
+			return nil
 		}
-		return pq.Int64Value(t.Unix()*int64(time.Second/tick) + int64(t.Nanosecond())/int64(tick)), nil
+		*to = pq.Int64Value(t.Unix()*int64(time.Second/tick) + int64(t.Nanosecond())/int64(tick))
+		return nil
 	}
 }
