@@ -32,7 +32,7 @@ func (s *Server) confine(ctx context.Context, user string, claims []string) cont
 		return ctx
 	}
 	territory := s.config.territory()
-	writable := append(territory.Shared, s.config.Store.AreaHolding(user, claims))
+	writable := append(slices.Clip(territory.Shared), s.config.Store.AreaHolding(user, claims))
 	policy := &sandbox.Policy{Writable: writable, Hidden: territory.Private, Claims: claims}
 	return storage.WithConfiner(ctx, policy.Thread(ctx))
 }

@@ -297,6 +297,18 @@ func TestWhoeverComesNextCompletesARecordedCommit(t *testing.T) {
 	}
 }
 
+func TestARecordedCommitOutlastsWhatIsInItsWay(t *testing.T) {
+	request, _ := interrupted(t, oldTree, 1)
+	tree{"part-1": "alien"}.write(request.Output)
+	if err := Check(t.Context(), request.Output, true, nil); err == nil || !strings.Contains(err.Error(), "part-1") {
+		t.Errorf("Check gave %v", err)
+	}
+	check(os.Remove(request.Output + "/part-1"))
+	if err := Check(t.Context(), request.Output, true, nil); err != nil || !maps.Equal(visible(request.Output), newTree) {
+		t.Errorf("Check gave %v, and left %v", err, visible(request.Output))
+	}
+}
+
 func TestARecordIsNotTrusted(t *testing.T) {
 	request, _ := interrupted(t, oldTree, 1)
 	record, bystander := storage.Join(request.Output, recordName(request.JobID)), t.TempDir()

@@ -66,15 +66,27 @@ func finishRecorded(ctx context.Context, fsys storage.FS, output, jobID string) 
 	if err != nil {
 		return fmt.Errorf("output: %w", err)
 	}
-	decision := Decision(record)
-	if err = errors.Join(checkOwn(name), Scope{JobID: jobID, Output: output}.Check(record, decision)); err == nil {
-		err = Complete(ctx, record, decision)
+	if err = errors.Join(checkOwn(name), Scope{JobID: jobID, Output: output}.Check(record, Decision(record))); err == nil {
+		err = resume(ctx, fsys, record)
 	}
 	if err != nil {
-		return fmt.Errorf("%s was interrupted while it published %s, and that cannot be finished: %w", jobID, output, err)
+		return fmt.Errorf("%s was interrupted while it published %s, and finishing that failed: %w", jobID, output, err)
 	}
 	slog.Info("finished publishing the output of a job that was interrupted", "job", jobID, "output", output)
 	return nil
+}
+
+// resume keeps the staging where Complete would give it up, as long as it is
+// whole. It may be all that there is of either output.
+func resume(ctx context.Context, fsys storage.FS, record []byte) error {
+	list, err := decode(record, Decision(record))
+	if err != nil {
+		return err
+	}
+	if err = publish(ctx, fsys, list); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return errors.Join(err, fsys.Abort(ctx, storage.Staging{Root: list.Output, Owner: list.JobId}))
 }
 
 func isAbsent(err error) bool {
