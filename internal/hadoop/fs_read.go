@@ -15,14 +15,19 @@ import (
 
 func isMarker(file api.FileInfo) bool { return path.Base(file.Path) == directoryMarker }
 
-// eachMatch visits what a path or glob stands for.
-func (s *shell) eachMatch(operand string, visit func(api.FileInfo) error) error {
+// matches returns what a path or glob stands for.
+func (s *shell) matches(operand string) ([]api.FileInfo, error) {
 	matches, err := s.files.Glob(s.ctx, s.paths.locate(operand).path())
+	if matches = slices.DeleteFunc(matches, isMarker); err == nil && len(matches) == 0 {
+		err = fs.ErrNotExist
+	}
+	return matches, err
+}
+
+func (s *shell) eachMatch(operand string, visit func(api.FileInfo) error) error {
+	matches, err := s.matches(operand)
 	if err != nil {
 		return err
-	}
-	if matches = slices.DeleteFunc(matches, isMarker); len(matches) == 0 {
-		return fs.ErrNotExist
 	}
 	for _, match := range matches {
 		if err := visit(match); err != nil {
@@ -131,7 +136,11 @@ func (s *shell) count(top api.FileInfo) (total totals, err error) {
 }
 
 func (s *shell) cat(operand string) error {
-	return s.eachMatch(operand, func(file api.FileInfo) error { return s.files.Read(s.ctx, file.Path, s.Stdout) })
+	files, err := s.matches(operand)
+	if err != nil {
+		return err
+	}
+	return s.files.Concatenate(s.ctx, files, s.Stdout)
 }
 
 // text is cat that decompresses.
@@ -141,7 +150,7 @@ func (s *shell) text(operand string) error {
 		if codec == nil {
 			return s.files.Read(s.ctx, file.Path, s.Stdout)
 		}
-		stored := s.open(file.Path)
+		stored := s.open(file)
 		defer stored.Close()
 		_, err := io.Copy(s.Stdout, codec.NewReader(stored))
 		return err
@@ -149,15 +158,9 @@ func (s *shell) text(operand string) error {
 }
 
 // open reads files one after another.
-func (s *shell) open(paths ...string) io.ReadCloser {
+func (s *shell) open(files ...api.FileInfo) io.ReadCloser {
 	reader, writer := io.Pipe()
-	go func() {
-		var err error
-		for i := 0; i < len(paths) && err == nil; i++ {
-			err = s.files.Read(s.ctx, paths[i], writer)
-		}
-		writer.CloseWithError(err)
-	}()
+	go func() { writer.CloseWithError(s.files.Concatenate(s.ctx, files, writer)) }()
 	return reader
 }
 

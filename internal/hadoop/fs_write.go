@@ -150,13 +150,13 @@ func (s *shell) move(operands []string) error {
 
 func (s *shell) merge(operands []string) error {
 	sources, to := destination(operands)
-	var paths []string
+	var files []api.FileInfo
 	for _, source := range sources {
 		err := s.eachMatch(source, func(match api.FileInfo) error {
 			entries, err := s.entries(match)
 			for _, entry := range entries {
 				if !entry.IsDir {
-					paths = append(paths, entry.Path)
+					files = append(files, entry)
 				}
 			}
 			return err
@@ -165,7 +165,7 @@ func (s *shell) merge(operands []string) error {
 			return about(source, err)
 		}
 	}
-	content := s.open(paths...)
+	content := s.open(files...)
 	defer content.Close()
 	return s.files.Write(s.ctx, namespace{}.locate(to).path(), content, true)
 }
