@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"syscall"
 )
 
 // dataset is an input: lines from a generator, until they fill a size.
@@ -49,19 +49,23 @@ func (b *bench) prepare(d dataset) (string, error) {
 	return path, os.Rename(draft, path)
 }
 
-// warm brings files into the page cache, and passes over directories.
-func warm(paths ...string) error {
-	for _, path := range paths {
-		file, err := os.Open(path)
-		if err != nil {
+// warm brings files, and all that is in directories, into the page cache.
+func warm(paths ...string) (err error) {
+	for _, root := range paths {
+		err = errors.Join(err, filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() {
+				return err
+			}
+			file, err := os.Open(path)
+			if err != nil {
+				return err
+			}
+			defer file.Close()
+			_, err = io.Copy(io.Discard, file)
 			return err
-		}
-		_, err = io.Copy(io.Discard, file)
-		if file.Close(); err != nil && !errors.Is(err, syscall.EISDIR) {
-			return err
-		}
+		}))
 	}
-	return nil
+	return err
 }
 
 func writeLines(path string, atLeast int64, next func([]byte) []byte) (written int64, err error) {

@@ -3,6 +3,10 @@ package main
 import (
 	"context"
 	"errors"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,21 +15,32 @@ import (
 
 	"github.com/weftmr/weft/e2e/hadoop"
 	"github.com/weftmr/weft/e2e/servers"
+	"github.com/weftmr/weft/internal/storage"
 )
 
-// storageWorkloads need SeaweedFS's weed and curl. The servers share the cores.
+// storageWorkloads need SeaweedFS's weed, minio and curl. The servers share the cores.
 func (b *bench) storageWorkloads() []workload {
 	random := dataset{"random", b.size, 1, randomLines}
-	job := func(r remote, _, output string) (measurement, error) {
-		m, err := b.embedded("run", "sort", "-i", r.input(), "-o", r.output())
-		return m, errors.Join(err, b.copy(r.output(), output))
+	seaweed, minio := b.s3(servers.StartS3), b.s3(servers.StartMinIO)
+	job := func(name string) remoteRunner {
+		return func(r remote, _, output string) (measurement, error) {
+			m, err := b.embedded("run", name, "-i", r.input(), "-o", r.output())
+			return m, errors.Join(err, b.copy(r.output(), output))
+		}
 	}
-	// The copy is sorted afterwards, so that it is checked like a job's output.
-	plainDownload := func(r remote, _, output string) (measurement, error) {
-		defer os.Remove(output + ".copy")
-		m, err := r.plainGet(output + ".copy")
-		_, sortErr := b.weft("sort")(output+".copy", output)
-		return m, errors.Join(err, sortErr)
+	// What is downloaded is sorted between the two timed steps, so that it is checked like a job's output.
+	plainRoundTrip := func(r remote, _, output string) (measurement, error) {
+		file, sorted := output+".copy", output+".sorted"
+		defer os.Remove(file)
+		defer os.RemoveAll(sorted)
+		down, err := r.plainGet(file)
+		_, sortErr := b.weft("sort", "-r", "1")(file, sorted)
+		if err := errors.Join(err, sortErr); err != nil {
+			return down, err
+		}
+		up, err := r.plainPut(filepath.Join(sorted, "part-r-00000"))
+		both := measurement{down.wall + up.wall, down.cpu + up.cpu, max(down.peakBytes, up.peakBytes)}
+		return both, errors.Join(err, b.copy(r.output(), output))
 	}
 	get := func(r remote, _, output string) (measurement, error) {
 		return b.embedded("fs", "get", r.input(), output)
@@ -39,26 +54,58 @@ func (b *bench) storageWorkloads() []workload {
 		m, err := r.plainPut(input)
 		return m, errors.Join(err, b.copy(r.output(), output))
 	}
+	besidePlain := func(weft, plain remoteRunner) []contender {
+		return []contender{
+			{"weft-minio", random, b.onServer(minio, weft)},
+			{"curl-minio", random, b.onServer(minio, plain)},
+			{"weft-seaweed", random, b.onServer(seaweed, weft)},
+			{"curl-seaweed", random, b.onServer(seaweed, plain)},
+			{"weft-hdfs", random, b.onServer(b.startHDFS, weft)},
+			{"hadoop-fs", random, b.onServer(b.startHDFS, plain)},
+		}
+	}
+	small := func(files int) dataset { return dataset{"zipf", b.size / 250, files, zipfText} }
+	onSmallFiles := func(weft, plain remoteRunner) []contender {
+		return []contender{
+			{"weft-minio", small(2000), b.onServer(minio, weft)},
+			{"weft-hdfs", small(2000), b.onServer(b.startHDFS, weft)},
+			{"hadoop-fs", small(2000), b.onServer(b.startHDFS, plain)},
+		}
+	}
 	return []workload{
-		{"storage", "sort with input and output on each storage, beside only downloading the input", []contender{
-			{"weft", random, b.weft("sort")},
-			{"weft-s3", random, b.onServer(b.startS3, job)},
-			{"weft-hdfs", random, b.onServer(b.startHDFS, job)},
-			{"curl-s3", random, b.onServer(b.startS3, plainDownload)},
-			{"hadoop-fs", random, b.onServer(b.startHDFS, plainDownload)},
-		}, verifySorted},
-		{"fs-get", "download one file", []contender{
-			{"weft-s3", random, b.onServer(b.startS3, get)},
-			{"curl-s3", random, b.onServer(b.startS3, plainGet)},
-			{"weft-hdfs", random, b.onServer(b.startHDFS, get)},
-			{"hadoop-fs", random, b.onServer(b.startHDFS, plainGet)},
+		{"storage", "sort with input and output on each storage, beside only downloading and uploading as much",
+			append([]contender{{"weft", random, b.weft("sort")}}, besidePlain(job("sort"), plainRoundTrip)...), verifySorted},
+		{"far-s3", "count the words in a 250th of the size, on an S3 that answers in 30 ms", []contender{
+			{"1 file", small(1), b.onServer(minio, fromAfar(job("wordcount")))},
+			{"2000 files", small(2000), b.onServer(minio, fromAfar(job("wordcount")))},
 		}, summarizeOutput},
-		{"fs-put", "upload one file", []contender{
-			{"weft-s3", random, b.onServer(b.startS3, put)},
-			{"curl-s3", random, b.onServer(b.startS3, plainPut)},
-			{"weft-hdfs", random, b.onServer(b.startHDFS, put)},
-			{"hadoop-fs", random, b.onServer(b.startHDFS, plainPut)},
-		}, summarizeOutput},
+		{"fs-get", "download one file", besidePlain(get, plainGet), summarizeOutput},
+		{"fs-put", "upload one file", besidePlain(put, plainPut), summarizeOutput},
+		{"fs-get-many", "download 2,000 small files", onSmallFiles(get, plainGet), summarizeOutput},
+		{"fs-put-many", "upload 2,000 small files", onSmallFiles(put, plainPut), summarizeOutput},
+	}
+}
+
+type remoteRunner func(r remote, input, output string) (measurement, error)
+
+// fromAfar delays each request to S3. onServer takes the variable away afterwards.
+func fromAfar(run remoteRunner) remoteRunner {
+	return func(r remote, input, output string) (measurement, error) {
+		endpoint, err := url.Parse(r.Env[storage.EndpointVariable])
+		if err != nil {
+			return measurement{}, err
+		}
+		server := httputil.NewSingleHostReverseProxy(endpoint)
+		server.Transport = &http.Transport{MaxIdleConnsPerHost: 256}
+		proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+			time.Sleep(30 * time.Millisecond)
+			server.ServeHTTP(w, request)
+		}))
+		defer proxy.Close()
+		if err := os.Setenv(storage.EndpointVariable, proxy.URL); err != nil {
+			return measurement{}, err
+		}
+		return run(r, input, output)
 	}
 }
 
@@ -74,7 +121,7 @@ func (r remote) input() string  { return r.Root + "/" + inputKey }
 func (r remote) output() string { return r.Root + "/" + outputKey }
 
 // onServer starts a server for each run, and gives it the input. Neither is timed.
-func (b *bench) onServer(start func() (remote, error), run func(r remote, input, output string) (measurement, error)) runner {
+func (b *bench) onServer(start func() (remote, error), run remoteRunner) runner {
 	return func(input, output string) (m measurement, err error) {
 		r, err := start()
 		if err != nil {
@@ -88,7 +135,7 @@ func (b *bench) onServer(start func() (remote, error), run func(r remote, input,
 			}
 		}
 		// Reading the input back warms the server, as a local input's pages are warm.
-		if err := errors.Join(b.copy(input, r.input()), b.copy(r.input(), output), os.Remove(output)); err != nil {
+		if err := errors.Join(b.copy(input, r.input()), b.copy(r.input(), output), os.RemoveAll(output)); err != nil {
 			return m, err
 		}
 		syscall.Sync()
@@ -101,19 +148,25 @@ func (b *bench) copy(from, to string) error {
 	return err
 }
 
-func (b *bench) startS3() (remote, error) {
+type s3Starter func(ctx context.Context, dir string) (*servers.S3, error)
+
+func (b *bench) s3(start s3Starter) func() (remote, error) {
+	return func() (remote, error) { return b.startS3(start) }
+}
+
+func (b *bench) startS3(start s3Starter) (remote, error) {
 	ctx := context.Background()
-	s3, err := servers.StartS3(ctx, filepath.Join(b.dir, "s3"))
+	s3, err := start(ctx, filepath.Join(b.dir, "s3"))
 	if err != nil {
 		return remote{}, err
 	}
 	curl := func(method, key, flag string) func(string) (measurement, error) {
 		return func(file string) (measurement, error) {
-			url, err := s3.Client.Presign(ctx, method, servers.Bucket, key, time.Hour, nil)
+			signed, err := s3.Client.Presign(ctx, method, servers.Bucket, key, time.Hour, nil)
 			if err != nil {
 				return measurement{}, err
 			}
-			return timeCommand(exec.Command("curl", "--fail", "--silent", "--show-error", flag, file, url.String()))
+			return timeCommand(exec.Command("curl", "--fail", "--silent", "--show-error", flag, file, signed.String()))
 		}
 	}
 	return remote{&s3.Server, curl("GET", inputKey, "--output"), curl("PUT", outputKey, "--upload-file")}, nil

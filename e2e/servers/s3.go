@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"net"
 	"os"
 	"os/exec"
@@ -21,7 +20,7 @@ import (
 // Bucket is the only one that an S3 has.
 const Bucket = "weft"
 
-// S3 is a SeaweedFS server. Env is that of a daemon: its own key may do anything,
+// S3 is an S3 server. From StartS3, Env is that of a daemon: its own key may do anything,
 // and the one it shares reaches the data area of any store in Root/stores.
 type S3 struct {
 	Server
@@ -48,9 +47,17 @@ func confinedTo(pattern string) []string {
 	return []string{"Read" + scope, "Write" + scope, "List" + scope}
 }
 
-// StartS3 keeps its data in dir.
+func newKey() key { return key{rand.Text()[:20], rand.Text()} }
+
+func (k key) env(address string) map[string]string {
+	return map[string]string{
+		storage.EndpointVariable: "http://" + address, storage.RegionVariable: "us-east-1", "AWS_EC2_METADATA_DISABLED": "true",
+		storage.AccessKeyVariable: k.ID, storage.SecretKeyVariable: k.Secret, storage.SessionTokenVariable: "",
+	}
+}
+
+// StartS3 starts SeaweedFS, which keeps its data in dir.
 func StartS3(ctx context.Context, dir string) (*S3, error) {
-	newKey := func() key { return key{rand.Text()[:20], rand.Text()} }
 	own, shared, user := newKey(), newKey(), newKey()
 	config, err := json.Marshal(map[string][]identity{"identities": {
 		{"store", [1]key{own}, []string{"Admin"}},
@@ -71,38 +78,56 @@ func StartS3(ctx context.Context, dir string) (*S3, error) {
 		return nil, err
 	}
 
-	s := &S3{Server: Server{Root: "s3://" + Bucket, dir: dir}, UserEnv: map[string]string{
-		storage.EndpointVariable: "http://" + address, storage.RegionVariable: "us-east-1", "AWS_EC2_METADATA_DISABLED": "true",
-		storage.AccessKeyVariable: user.ID, storage.SecretKeyVariable: user.Secret, storage.SessionTokenVariable: "",
-	}}
-	s.Env = maps.Clone(s.UserEnv)
-	maps.Copy(s.Env, map[string]string{
-		storage.AccessKeyVariable: own.ID, storage.SecretKeyVariable: own.Secret,
-		"STORE_DATA_" + storage.AccessKeyVariable: shared.ID, "STORE_DATA_" + storage.SecretKeyVariable: shared.Secret,
-	})
-	s.Client, err = minio.New(address, &minio.Options{Creds: credentials.NewStaticV4(own.ID, own.Secret, ""), Region: "us-east-1"})
+	s := &S3{Server: Server{Env: own.env(address), dir: dir}, UserEnv: user.env(address)}
+	s.Env["STORE_DATA_"+storage.AccessKeyVariable], s.Env["STORE_DATA_"+storage.SecretKeyVariable] = shared.ID, shared.Secret
+	return s, s.serve(ctx, address, own, runSeaweed, flags...)
+}
+
+// StartMinIO keeps its data in dir. It has only one key, and needs minio on the PATH.
+func StartMinIO(ctx context.Context, dir string) (*S3, error) {
+	_, address, err := portFlags()
 	if err != nil {
 		return nil, err
 	}
-	cmd := exec.Command("sh", append([]string{"-c", runSeaweed, "sh"}, flags...)...)
-	cmd.Dir, cmd.Env = dir, []string{"HOME=" + dir, "PATH=" + os.Getenv("PATH")}
-	if err := s.start(cmd); err != nil {
-		return nil, err
+	own := newKey()
+	s := &S3{Server: Server{Env: own.env(address), dir: dir}}
+	return s, s.serve(ctx, address, own, runMinIO, address, own.ID, own.Secret)
+}
+
+// serve runs a script, and makes the bucket.
+func (s *S3) serve(ctx context.Context, address string, own key, script string, args ...string) (err error) {
+	s.Root = "s3://" + Bucket
+	s.Client, err = minio.New(address, &minio.Options{Creds: credentials.NewStaticV4(own.ID, own.Secret, ""), Region: "us-east-1"})
+	if err != nil {
+		return err
 	}
-	return s, s.await(func() bool {
+	cmd := exec.Command("sh", append([]string{"-c", script, "sh"}, args...)...)
+	cmd.Dir, cmd.Env = s.dir, []string{"HOME=" + s.dir, "PATH=" + os.Getenv("PATH")}
+	if err := s.start(cmd); err != nil {
+		return err
+	}
+	return s.await(func() bool {
 		_ = s.Client.MakeBucket(ctx, Bucket, minio.MakeBucketOptions{}) // an earlier try may have
 		_, err := s.Client.PutObject(ctx, Bucket, "ready", strings.NewReader("yes"), 3, minio.PutObjectOptions{})
 		return err == nil
 	})
 }
 
-// runSeaweed also removes the sockets that the server puts in /tmp.
-const runSeaweed = `exec 3<&0
-weed server -dir . -ip 127.0.0.1 -s3 -s3.config s3.json -s3.port.iceberg 0 -master.telemetry=false -master.peers none \
-	-master.volumeSizeLimitMB 4096 -volume.max 100 -volume.minFreeSpace 0 "$@" &
+// untilInputEnds follows a command that ends in "&", after "exec 3<&0".
+const untilInputEnds = `
 server=$!
 (read -r _ <&3; kill -9 $server) &
 wait $server
+`
+
+// runMinIO reads through the page cache, as the other servers do.
+const runMinIO = `exec 3<&0
+MINIO_ROOT_USER=$2 MINIO_ROOT_PASSWORD=$3 MINIO_UPDATE=off MINIO_BROWSER=off MINIO_API_ODIRECT=off minio server --address "$1" data &` + untilInputEnds
+
+// runSeaweed also removes the sockets that the server puts in /tmp.
+const runSeaweed = `exec 3<&0
+weed server -dir . -ip 127.0.0.1 -s3 -s3.config s3.json -s3.port.iceberg 0 -master.telemetry=false -master.peers none \
+	-master.volumeSizeLimitMB 4096 -volume.max 100 -volume.minFreeSpace 0 "$@" &` + untilInputEnds + `
 for flag; do rm -f /tmp/seaweedfs-*-"${flag#*=}".sock; done`
 
 // portFlags gives each of the server's parts free ports, and returns S3's address.

@@ -1,5 +1,5 @@
 // Package servers runs real S3 and HDFS servers on loopback, for suites and
-// benchmarks. It needs SeaweedFS's weed on the PATH, and what package hadoop needs.
+// benchmarks. It needs SeaweedFS's weed or minio on the PATH, and what package hadoop needs.
 package servers
 
 import (
