@@ -65,6 +65,9 @@ func TestMistakesOnTheCommandLine(t *testing.T) {
 	for args, phrase := range map[string]string{
 		"rnu wordcount -i in":                   `did you mean "run"`,
 		"job stauts":                            `did you mean "status"`,
+		"wordcount -i in":                       "did you mean `weft run wordcount`",
+		"logs job_1_0001":                       "did you mean `weft job logs`",
+		"run sort -i a -o out -overwrite":       "-overwrite needs two dashes",
 		"job status":                            "JOB_ID is missing",
 		"job status 7":                          `"7" is not an ID`,
 		"run":                                   "wordcount",

@@ -43,6 +43,21 @@ func TestStreaming(t *testing.T) {
 	wantText(t, box.Read("rest/part-00000"), "a\t\nb\t\n")
 }
 
+func TestSideFilesAreAlikeInEveryPlacement(t *testing.T) {
+	inEveryPlacement(t, func(t *testing.T, box *harness.Sandbox, flags ...string) {
+		box.Write("in", "a\n")
+		// It has no mode to run with, and looks beside its real path as Python does.
+		box.Write("map.sh", "#!/bin/sh\ncat \"$(dirname \"$(realpath \"$0\")\")/module\"\n")
+		box.Write("lib/module", "found\n")
+		run := func(line string) *harness.Command {
+			return box.Run(slices.Concat(strings.Fields("run streaming -i in -o out --mapper ./map.sh "+line), flags)...)
+		}
+		run("-Dmapreduce.map.maxattempts=1").Want(1, "send it with --file map.sh")
+		run("--file map.sh --file lib/module").Want(0)
+		wantText(t, box.Read("out/part-00000"), "found\t\n")
+	})
+}
+
 func TestStreamingCommandDiesWithItsTask(t *testing.T) {
 	t.Parallel()
 	box := harness.New(t)
@@ -82,7 +97,7 @@ func TestHadoopCommand(t *testing.T) {
 		hadoop("fs -getmerge hdfs:///out merged").Want(0)
 		wantText(t, box.Read("merged"), "X\t\nY\t\n")
 
-		hadoop(job).Want(5, "exists", "Streaming Command Failed!")
+		hadoop(job).Want(5, "Output directory hdfs:///out already exists\n", "Streaming Command Failed!")
 		hadoop("fs -rm -R -f -skipTrash hdfs:///out hdfs:///none").Want(0)
 		hadoop("fs -test -e hdfs:///out").Want(1)
 		hadoop(job+" -reducer false -D mapred.reduce.max.attempts=1").Want(1, "Status : FAILED\nError: the reducer failed with exit status 1")
@@ -90,6 +105,7 @@ func TestHadoopCommand(t *testing.T) {
 		hadoop(job+" -file nothing").Want(1, "nothing")
 		hadoop(job+" -cacheFile hdfs:///nothing").Want(2, "nothing")
 		hadoop(job+" stray").Want(1, `"stray"`)
+		hadoop("job -list").Want(255, "`weft job`")
 		hadoop("jar mine.jar").Want(255, "Not a valid JAR:")
 	}
 }

@@ -19,27 +19,22 @@ import (
 // Upload stores a file as an artifact, unless the cluster has its content
 // already, and returns its SHA-256.
 func (c *Client) Upload(ctx context.Context, path string) (string, error) {
-	file, err := c.upload(ctx, path)
-	return file.SHA256, err
-}
-
-func (c *Client) upload(ctx context.Context, path string) (api.File, error) {
 	info, err := os.Stat(path)
 	if err != nil {
-		return api.File{}, refused(err)
+		return "", refused(err)
 	}
 	if !info.Mode().IsRegular() {
-		return api.File{}, refused(fmt.Errorf("%s is not a regular file; send a directory as a zip or tar archive", path))
+		return "", refused(fmt.Errorf("%s is not a regular file; send a directory as a zip or tar archive", path))
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		return api.File{}, refused(err)
+		return "", refused(err)
 	}
 	defer file.Close()
 	hash := sha256.New()
 	size, err := io.Copy(hash, file)
 	if err != nil {
-		return api.File{}, refused(err)
+		return "", refused(err)
 	}
 	sha := hex.EncodeToString(hash.Sum(nil))
 	err = c.do(ctx, &call{method: http.MethodHead, path: artifactPath(sha)})
@@ -53,21 +48,20 @@ func (c *Client) upload(ctx context.Context, path string) (api.File, error) {
 		})
 	}
 	if err != nil {
-		return api.File{}, fmt.Errorf("uploading %s: %w", path, err)
+		return "", fmt.Errorf("uploading %s: %w", path, err)
 	}
-	return api.File{SHA256: sha, Executable: info.Mode()&0o100 != 0}, nil
+	return sha, nil
 }
 
 func (c *Client) uploadAll(ctx context.Context, texts []string) ([]api.File, error) {
 	var files []api.File
 	for _, text := range texts {
 		path, name := SplitFileName(text)
-		file, err := c.upload(ctx, path)
+		sha, err := c.Upload(ctx, path)
 		if err != nil {
 			return nil, err
 		}
-		file.Name = name
-		files = append(files, file)
+		files = append(files, api.File{Name: name, SHA256: sha, Executable: true})
 	}
 	return files, nil
 }

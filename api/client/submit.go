@@ -37,9 +37,8 @@ type Request struct {
 	Secrets map[string]string
 	// Files and Archives are uploaded, and appear in each task's working
 	// directory. Each is PATH, or PATH#NAME to give it another name there.
+	// As in Hadoop, tasks may run any of Files, whatever its mode here.
 	Files, Archives []string
-	// ExecutableFiles lets tasks run any of Files, whatever its mode here.
-	ExecutableFiles bool
 	Name, Queue     string
 	// Key attaches to the running or succeeded job with the same key, if there is one.
 	Key     string
@@ -74,9 +73,6 @@ func (c *Client) Submit(ctx context.Context, request Request) (*api.Job, error) 
 	}
 	if submission.Files, err = c.uploadAll(ctx, request.Files); err != nil {
 		return nil, err
-	}
-	for i, file := range submission.Files {
-		submission.Files[i].Executable = file.Executable || request.ExecutableFiles
 	}
 	if submission.Archives, err = c.uploadAll(ctx, request.Archives); err != nil {
 		return nil, err

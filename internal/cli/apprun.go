@@ -130,6 +130,7 @@ func (r *appRun) execute(command []string) error {
 	if err != nil {
 		return err
 	}
+	r.console.Warn(jobflags.Unsent(command, slices.Concat(r.request.LocalFiles, r.request.LocalArchives)))
 	interrupted, abandoned := interrupt.Listen()
 	return r.attend(attendance{"Application", r.detach, interrupted, abandoned, r.followApplication}, cluster, func(ctx context.Context) (receipt, error) {
 		app, err := cluster.SubmitApplication(ctx, r.request)

@@ -15,6 +15,8 @@ import (
 
 	"github.com/weftmr/weft/internal/console"
 	"github.com/weftmr/weft/internal/jobbinary"
+	"github.com/weftmr/weft/internal/jobflags"
+	"github.com/weftmr/weft/mrruntime/builtin"
 )
 
 // cli is what the subcommands share.
@@ -28,8 +30,9 @@ type cli struct {
 func Main(args []string) int {
 	c := &cli{console: console.New()}
 	cobra.EnableCommandSorting = false
+	run := c.runCommand()
 	root := group("weft", "Run MapReduce jobs on this machine or on a cluster",
-		c.runCommand(), c.newCommand(), c.jobCommand(), c.appCommand(), c.fsCommand(), c.hadoopCommand(), c.upCommand(), c.nodeCommand(), c.queueCommand(), c.clusterCommand(),
+		run, c.newCommand(), c.jobCommand(), c.appCommand(), c.fsCommand(), c.hadoopCommand(), c.upCommand(), c.nodeCommand(), c.queueCommand(), c.clusterCommand(),
 		c.tokenCommand(), c.secretCommand(), c.credentialsCommand(),
 		c.resourceManagerCommand(), c.nodeManagerCommand(), c.versionCommand())
 	root.Example = `  weft run wordcount -i README.md -o out    count words, with no cluster to set up
@@ -38,6 +41,11 @@ func Main(args []string) int {
 	root.Version = version()
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, err.Error()) })
+	if cmd, rest, _ := root.Find(args); cmd == run {
+		if err := jobflags.CheckDashes(run.Flags(), rest); err != nil {
+			return c.console.Exit("weft", usageError(run, err.Error()))
+		}
+	}
 	root.SetArgs(args)
 	return c.console.Exit("weft", root.Execute())
 }
@@ -58,11 +66,22 @@ func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 			for _, command := range commands {
 				names = append(names, command.Name())
 			}
-			return usageError(cmd, fmt.Sprintf("there is no command %q%s", args[0], suggest(args[0], names)))
+			return usageError(cmd, fmt.Sprintf("there is no command %q%s", args[0], cmp.Or(suggestPlace(cmd, args[0]), suggest(args[0], names))))
 		},
 	}
 	cmd.AddCommand(commands...)
 	return cmd
+}
+
+// suggestPlace is suggest for a word that is right, but belongs after another command.
+func suggestPlace(parent *cobra.Command, word string) string {
+	_, isJob := builtin.Lookup(word)
+	for _, cmd := range parent.Commands() {
+		if below, _, _ := cmd.Find([]string{word}); below != cmd || isJob && !parent.HasParent() && cmd.Name() == "run" {
+			return fmt.Sprintf("; did you mean `%s %s`?", cmd.CommandPath(), word)
+		}
+	}
+	return ""
 }
 
 // suggest ends a sentence about an unknown word, naming what it may be a slip for.

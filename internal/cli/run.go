@@ -114,6 +114,7 @@ func (r *run) execute(cmd *cobra.Command, job string) (err error) {
 	}
 	maps.Copy(r.request.Conf, commands)
 	r.job, r.request.Key, r.request.Resume, r.console.JSON = job, r.key, r.resume, r.flags.JSON
+	r.console.Warn(jobflags.Unsent([]string{r.mapper, r.combiner, r.reducer}, slices.Concat(r.request.Files, r.request.Archives)))
 	r.interrupted, r.abandoned = interrupt.Listen()
 	if r.local {
 		for _, name := range []string{"cluster", "detach", "key", "resume"} {

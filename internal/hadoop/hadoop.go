@@ -66,6 +66,9 @@ func (c *Command) Main(ctx context.Context, args []string) int {
 	case "help", "-help", "--help", "-h":
 		fmt.Fprintf(c.Stdout, "Usage:\n%s\n", Usage)
 		return 0
+	case "job", "application", "app", "logs", "node", "queue":
+		c.Console.Notef("hadoop: Weft has no command %q here. Use `weft job`, `weft app`, `weft node` or `weft queue`", name)
+		return exitUsage
 	default:
 		c.Console.Notef("hadoop: Weft has no command %q. It has:\n%s", name, Usage)
 		return exitUsage

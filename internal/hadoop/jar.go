@@ -55,6 +55,9 @@ func (c *Command) streaming(ctx context.Context, args []string) int {
 	}
 	if _, ended := errors.AsType[*client.JobError](err); ended {
 		log.print("ERROR", streamJobSource, "Job not successful!")
+	} else if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Code == api.CodeOutputExists {
+		// The cluster's own words offer --overwrite, which Hadoop's command lacks.
+		log.print("ERROR", streamJobSource, "Error Launching job : Output directory %s already exists", job.output)
 	} else {
 		log.print("ERROR", streamJobSource, "Error Launching job : %v", err)
 	}

@@ -174,7 +174,7 @@ func (j *streamJob) options(own settings.Conf) options {
 // request holds all of the job but its side files.
 func (j *streamJob) request(paths namespace) client.Request {
 	request := client.Request{
-		Builtin: streaming.Name, Output: paths.locate(j.output).path(), Conf: j.conf, Env: j.env, ExecutableFiles: true,
+		Builtin: streaming.Name, Output: paths.locate(j.output).path(), Conf: j.conf, Env: j.env,
 		Name: settings.JobName.Get(j.conf),
 	}
 	for _, input := range slices.DeleteFunc(j.inputs, func(path string) bool { return path == "" }) {

@@ -5,6 +5,7 @@ package jobflags
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -61,13 +62,14 @@ func (f *Flags) Request() (client.Request, error) {
 	if request.Output == "" {
 		outputErr = errors.New("the job needs an output directory: add -o DIR")
 	}
+	pathsErr := resolvePaths(&request)
 	request.Conf, confErr = f.settings()
 	request.Env, envErr = Pairs("--env", "NAME=VALUE", f.env)
 	request.Secrets, secretsErr = Secrets(f.secrets)
 	if request.Timeout < 0 {
 		timeoutErr = fmt.Errorf("--timeout is %v, but it cannot be negative", request.Timeout)
 	}
-	return request, errors.Join(inputsErr, outputErr, confErr, envErr, secretsErr, timeoutErr)
+	return request, errors.Join(inputsErr, outputErr, pathsErr, confErr, envErr, secretsErr, timeoutErr)
 }
 
 // Args spells the flags that were given, for handing them to a job's binary.
@@ -107,6 +109,31 @@ func (f *Flags) inputs() ([]api.Input, error) {
 	return named, nil
 }
 
+// resolvePaths expands "~/", which a shell leaves as it is in a quoted glob or after "=".
+func resolvePaths(request *client.Request) error {
+	request.Inputs = slices.Clone(request.Inputs)
+	paths := []*string{&request.Output}
+	for i := range request.Inputs {
+		paths = append(paths, &request.Inputs[i])
+	}
+	for i := range request.NamedInputs {
+		paths = append(paths, &request.NamedInputs[i].Path)
+	}
+	for _, path := range paths {
+		if *path == "-" {
+			return errors.New(`a job cannot use standard input or output for "-": name a path`)
+		}
+		if rest, found := strings.CutPrefix(*path, "~/"); found {
+			home, err := os.UserHomeDir()
+			if err != nil {
+				return fmt.Errorf("%s: %w", *path, err)
+			}
+			*path = strings.TrimSuffix(home, "/") + "/" + rest
+		}
+	}
+	return nil
+}
+
 func (f *Flags) settings() (settings.Conf, error) {
 	conf, err := Pairs("-D", "KEY=VALUE", f.conf)
 	if err != nil {
@@ -142,13 +169,4 @@ func pair(flag, form, text string) (key, value string, err error) {
 		return "", "", fmt.Errorf("%s takes %s, not %q", flag, form, text)
 	}
 	return key, value, nil
-}
-
-// NoArguments refuses the words that follow no flag. They usually come from a
-// glob that the shell expanded.
-func NoArguments(words []string) error {
-	if len(words) == 0 {
-		return nil
-	}
-	return fmt.Errorf("unexpected argument %q: give each input its own -i, or quote a glob, as in -i 'logs/*.txt'", words[0])
 }

@@ -97,7 +97,7 @@ func (t Task) attempt(ctx context.Context, cluster *client.Client, spec *mrpb.Jo
 		return nil, err
 	}
 	if int(t.Index) >= len(plan.Splits) {
-		return nil, fmt.Errorf("there is no %s: the step has %d maps, numbered from 0", t.Job.Task(t.Step, 'm', t.Index), len(plan.Splits))
+		return nil, fmt.Errorf("there is no %s: maps are numbered from 0, and the step has %d", t.Job.Task(t.Step, 'm', t.Index), len(plan.Splits))
 	}
 	if t.Step > 0 {
 		job, err := cluster.Job(ctx, t.Job.Job())
@@ -135,7 +135,7 @@ func (f fetcher) fetch(ctx context.Context, sha string, executable bool) (path s
 func (f fetcher) sideFiles(ctx context.Context, spec *mrpb.JobSpec, workDir string) error {
 	var files []local.File
 	for _, artifact := range spec.Files {
-		path, err := f.fetch(ctx, artifact.Sha256, artifact.Executable)
+		path, err := f.fetch(ctx, artifact.Sha256, false)
 		if err != nil {
 			return fmt.Errorf("side file %s: %w", artifact.Name, err)
 		}

@@ -37,7 +37,7 @@ func Main(code program.Program) int {
 		fmt.Printf("Runs a Weft job in this process. `weft run` runs it on a cluster.\n\nUsage:\n  %s -i INPUT -o OUTPUT [flags]\n\nFlags:\n%s",
 			name, set.FlagUsages())
 	}
-	switch err := set.Parse(os.Args[1:]); {
+	switch err := cmp.Or(jobflags.CheckDashes(set, os.Args[1:]), set.Parse(os.Args[1:])); {
 	case errors.Is(err, pflag.ErrHelp):
 		return console.ExitSucceeded
 	case err != nil:

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -135,18 +136,23 @@ func (f File) place(ctx context.Context, dir string) error {
 	if _, err := os.Lstat(target); err == nil {
 		return fmt.Errorf("another is also named %s", f.Name)
 	}
-	source, err := filepath.Abs(f.Path)
+	if f.Archive {
+		_, err := archive.Unpack(ctx, f.Path, target, archive.DefaultLimits)
+		return err
+	}
+	// Through a link, Python would look for a script's modules beside the
+	// original, and a task could change it.
+	source, err := os.Open(f.Path)
 	if err != nil {
 		return err
 	}
-	if f.Archive {
-		_, err := archive.Unpack(ctx, source, target, archive.DefaultLimits)
+	defer source.Close()
+	duplicate, err := os.OpenFile(target, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o500)
+	if err != nil {
 		return err
 	}
-	if _, err := os.Stat(source); err != nil {
-		return err
-	}
-	return os.Symlink(source, target)
+	_, err = io.Copy(duplicate, source)
+	return errors.Join(err, duplicate.Close())
 }
 
 func warnIfLeft(err error) {
