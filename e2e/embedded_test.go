@@ -34,6 +34,9 @@ func TestTheReadmesCommandAndItsHistory(t *testing.T) {
 	id := run.JobID()
 	box.Run("job", "list").WantStdout(id, "wordcount", "SUCCEEDED")
 	box.Run("job", "status", id).WantStdout("SUCCEEDED", box.Path("out"))
+	if url := harness.JSON[api.Job](box.Run("job", "status", id, "--json")).TrackingURL; url != "" {
+		t.Errorf("the status offers %s, where nothing answers", url)
+	}
 	box.Run("job", "counters", id).WantStdout("MAP_INPUT_RECORDS")
 	box.Run("job", "tasks", id).WantStdout("_m_000000_0", "_r_000000_0")
 	box.Run("job", "conf", id).WantStdout("mapreduce.map.maxattempts=4")

@@ -28,7 +28,7 @@ var (
 	// ErrLimit means that there are too many unfinished applications, or tokens.
 	ErrLimit = state.ErrLimit
 	// ErrTooLarge means that no node could ever run an application.
-	ErrTooLarge = errors.New("too large for this cluster")
+	ErrTooLarge = errors.New("this cluster cannot run it")
 )
 
 // ErrPermanent, wrapped in a Finalizer's error, says that retrying cannot help.

@@ -81,6 +81,9 @@ func (c *cli) jobStatus(ctx context.Context, cluster *client.Client, args []stri
 	if err != nil {
 		return err
 	}
+	if c.urls() == "" && job.State.Finished() {
+		job.TrackingURL = "" // its server ends with this command
+	}
 	diagnosis, err := cluster.Diagnosis(ctx, args[0])
 	if err != nil {
 		c.console.Warn([]string{"there is no diagnosis: " + err.Error()})

@@ -52,6 +52,8 @@ func Describe(q *platformpb.Queue) api.QueueDefinition {
 	return d
 }
 
+const queueFields = "name, guaranteePercent, maximumPercent, userLimitPercent, policy, grace, admins, submitters and viewers"
+
 // ReadFile returns the valid tree that a YAML or JSON file defines.
 func ReadFile(path string) (Tree, error) {
 	file, err := os.Open(path)
@@ -78,7 +80,7 @@ func read(file io.Reader) (Tree, error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(content))
 	decoder.KnownFields(true)
 	if err := decoder.Decode(&document); err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
+		return nil, errors.New(strings.ReplaceAll(err.Error(), " in type api.QueueDefinition", "; a queue has "+queueFields))
 	}
 	if len(document.Queues) == 0 {
 		return nil, errors.New(`it defines no queue: list them under "queues:"`)

@@ -29,7 +29,7 @@ func TestBadFilesNameTheCause(t *testing.T) {
 		"queues: [{name: a}]\n---\nqueues: 1": "more than one YAML document",
 		strings.Repeat("#", MaxChangeBytes+1): "may take up to",
 
-		"queues: [{name: a, guarantee: 5}]":                           "field guarantee not found",
+		"queues: [{name: a, guarantee: 5}]":                           "field guarantee not found; a queue has name, guaranteePercent",
 		"queues: [{name: a, guaranteePercent: 5%}]":                   "line 1",
 		"queues: [{name: a, guaranteePercent: .nan}]":                 "must be from 0 to 100",
 		"queues: [{name: a, grace: 30}]":                              `such as "30s"`,
