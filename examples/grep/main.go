@@ -1,6 +1,6 @@
 // Grep writes the lines that match a regular expression.
 //
-//	weft run ./examples/grep -D 'pattern=[Rr]aft' -i docs -o out
+//	weft run ./examples/grep -D 'pattern=[Rr]aft' -i 'docs/*.md' -o out
 package main
 
 import (

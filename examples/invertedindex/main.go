@@ -1,6 +1,6 @@
 // Invertedindex lists, for each word, the files that hold it and how often.
 //
-//	weft run ./examples/invertedindex -i docs -o out
+//	weft run ./examples/invertedindex -i 'docs/*.md' -o out
 package main
 
 import (

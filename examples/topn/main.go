@@ -1,6 +1,6 @@
 // Topn finds the "n" most frequent words in two steps: count, then rank.
 //
-//	weft run ./examples/topn -D n=5 -i docs -o out
+//	weft run ./examples/topn -D n=5 -i 'docs/*.md' -o out
 package main
 
 import (

@@ -268,8 +268,12 @@ func (c *cli) follow(ctx context.Context, cluster *client.Client, id string) err
 			c.console.Warn([]string{"cannot show the output: " + err.Error()})
 		}
 	}
+	err = c.console.Result(job, output)
 	if job.State == api.Failed {
-		defer c.console.Notef("\nSee also `weft job tasks %s` and `weft job logs %[1]s`", job.ID)
+		c.console.Notef("\nSee also `weft job tasks %s` and `weft job logs %[1]s`", job.ID)
+		if job.Step > 0 {
+			c.console.Notef("To skip the steps that finished, run it again with --resume %s", job.ID)
+		}
 	}
-	return c.console.Result(job, output)
+	return err
 }
