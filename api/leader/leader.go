@@ -11,7 +11,9 @@ import (
 	"io"
 	"log/slog"
 	"math"
+	"net"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -98,6 +100,9 @@ func New(config Config) (*Client, error) {
 
 // learn adds a member, unless it is known.
 func (c *Client) learn(address string) error {
+	if _, _, err := net.SplitHostPort(address); err != nil {
+		return errors.New("it must be HOST:PORT, with the port of its --rpc-listen")
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.closed || slices.ContainsFunc(c.members, func(m member) bool { return m.address == address }) {
@@ -174,7 +179,7 @@ func (c *Client) Do(ctx context.Context, call func(context.Context, grpc.ClientC
 				pause, warnAt = firstPause, time.Now().Add(firstWarning)
 			}
 			refusal := status.Convert(err)
-			refusals = append(refusals, fmt.Errorf("%s: %s", members[index].address, refusal.Message()))
+			refusals = append(refusals, fmt.Errorf("%s: %s", members[index].address, explain(refusal.Message())))
 			for _, detail := range refusal.Details() {
 				if leader, ok := detail.(*wrapperspb.StringValue); ok {
 					refusals = append(refusals, c.learn(leader.Value))
@@ -192,6 +197,17 @@ func (c *Client) Do(ctx context.Context, call func(context.Context, grpc.ClientC
 		}
 		pause = min(2*pause, longestPause)
 	}
+}
+
+// explain gives the cause of a failed handshake, of which gRPC keeps only the text.
+func explain(message string) string {
+	switch {
+	case strings.Contains(message, "certificate signed by unknown authority"):
+		return "it has another secret than this daemon's --secret-file, or this is its REST port"
+	case strings.Contains(message, "does not look like a TLS handshake"):
+		return "this is not the port of its --rpc-listen; it may be its REST port"
+	}
+	return message
 }
 
 func try(ctx context.Context, conn *grpc.ClientConn, call func(context.Context, grpc.ClientConnInterface) error) error {

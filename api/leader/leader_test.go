@@ -3,7 +3,11 @@ package leader_test
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"net"
+	"net/http"
+	"net/http/httptest"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -128,5 +132,45 @@ func TestSearchEndsWithItsContext(t *testing.T) {
 	}()
 	if _, err := ask(ctx, client, "x"); !errors.Is(err, cause) {
 		t.Errorf("got %v", err)
+	}
+}
+
+// logFunc is a log's destination.
+type logFunc func(line string)
+
+func (f logFunc) Write(p []byte) (int, error) {
+	f(string(p))
+	return len(p), nil
+}
+
+func TestAWrongSecretOrPortIsNamed(t *testing.T) {
+	t.Parallel()
+	members, _ := startCluster(t)
+	rest := httptest.NewServer(http.NotFoundHandler())
+	defer rest.Close()
+	stranger, err := auth.NewAuthority(auth.NewSecret())
+	if err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithCancelCause(t.Context())
+	client, err := leader.New(leader.Config{
+		Addresses: []string{members[0].Addr().String(), rest.Listener.Addr().String()},
+		TLS:       stranger.PeerTLS(),
+		Log:       slog.New(slog.NewTextHandler(logFunc(func(line string) { cancel(errors.New(line)) }), nil)),
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer client.Close()
+	_, warning := ask(ctx, client, "x")
+	for _, phrase := range []string{"another secret", "not the port of its --rpc-listen"} {
+		if !strings.Contains(warning.Error(), phrase) {
+			t.Errorf("%q is not in %v", phrase, warning)
+		}
+	}
+	for _, address := range []string{"host", "http://host:8088"} {
+		if _, err := leader.New(leader.Config{Addresses: []string{address}}); err == nil || !strings.Contains(err.Error(), "HOST:PORT") {
+			t.Errorf("%s: %v", address, err)
+		}
 	}
 }
