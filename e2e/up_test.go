@@ -135,6 +135,21 @@ func TestADrainedNodeExits(t *testing.T) {
 	cluster.Run("run", "wordcount", "-i", "in", "-o", "out", noUber).Want(0)
 }
 
+func TestTheCheckSaysWhatItWaitsFor(t *testing.T) {
+	t.Parallel()
+	cluster := harness.New(t).Up()
+	cluster.Run("cluster", "check").WantStdout("counted 500 words correctly")
+	cluster.Run("node", "drain", cluster.Node(0).ID()).Want(0)
+	cluster.Up.Until("it to exit", func() bool { return strings.Contains(cluster.Up.Stderr(), "exit status 0") })
+	check := cluster.Start("cluster", "check")
+	check.Until("its reason", func() bool { return strings.Contains(check.Stderr(), "the cluster has no nodes") })
+	check.Signal(syscall.SIGINT)
+	check.Want(1, "killed by admin")
+	if left := cluster.Run("fs", "ls").Want(0).Stdout(); strings.Contains(left, "check-") {
+		t.Errorf("the check left its files:\n%s", left)
+	}
+}
+
 func TestRemovingAndAddingAMember(t *testing.T) {
 	t.Parallel()
 	cluster := harness.New(t).Up("--rms", "3")
@@ -147,6 +162,7 @@ func TestRemovingAndAddingAMember(t *testing.T) {
 	}
 	address := leaving.Flag("--rpc-listen")
 	leaving.Kill()
+	cluster.Run("cluster", "members").WantStdout(address + "  follower  yes    no\n")
 	if before, after := members("cluster", "members"), members("cluster", "remove", address); before != 3 || after != 2 {
 		t.Fatalf("removal took the members from %d to %d", before, after)
 	}

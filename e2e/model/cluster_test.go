@@ -35,7 +35,7 @@ var clusterCases = map[string]func(*place){
 			equal(p.t, "the records", p.Run(append([]string{"job", "replay", id}, args...)...).Want(0).Stdout(), contextRecords)
 		}
 		p.WantAbsent("out")
-		p.Run("job", "replay", id, "1").Want(2, "has 1 maps")
+		p.Run("job", "replay", id, "1").Want(2, "the step has 1")
 		p.Run("job", "replay", id, task+"_r_000000").Want(2, "only a map")
 		p.Run("job", "replay", id, "task_1_0001_m_000000").Want(2, "belongs to job_1_0001")
 		p.Run("job", "replay", id, "first").Want(2, "not a map's number")
@@ -45,6 +45,7 @@ var clusterCases = map[string]func(*place){
 	"resume": func(p *place) {
 		p.Write("in", pipelineInput)
 		failed := p.failed(p.start("pipeline", "-i", "in", "-Drefuse=c"), "refusing c")
+		p.Run("job", "wait", failed.ID).Want(1, "--resume "+failed.ID)
 		replayed := p.Run("job", "replay", failed.ID, "s2_m_0").Want(1, "refusing c")
 		equal(p.t, "the records before the failure", replayed.Stdout(), "1\ta\n2\tb\n")
 

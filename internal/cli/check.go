@@ -8,8 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/api/client"
 	"github.com/weftmr/weft/internal/console"
+	"github.com/weftmr/weft/internal/interrupt"
 	"github.com/weftmr/weft/internal/selftest"
 )
 
@@ -18,8 +20,18 @@ func (c *cli) checkCommand() *cobra.Command {
 	var timeout time.Duration
 	cmd := &cobra.Command{
 		Use: "check", Short: "Run a small job and check its result", Args: arguments(0, 0),
-		RunE: c.onCluster(func(ctx context.Context, cluster *client.Client, _ []string) error {
-			job, err := selftest.Run(ctx, cluster, queue, timeout)
+		RunE: c.onCluster(func(_ context.Context, cluster *client.Client, _ []string) error {
+			interrupted, abandoned := interrupt.Listen()
+			job, err := selftest.Run(abandoned, cluster, queue, timeout, func(request client.Request) (job *api.Job, err error) {
+				watch := func(ctx context.Context, _ *client.Client, id string) (err error) {
+					progress := c.console.StartProgress()
+					defer progress.Stop()
+					job, err = cluster.Watch(ctx, id, progress.Update)
+					return err
+				}
+				err = (&run{cli: c, request: request, watch: watch, interrupted: interrupted, abandoned: abandoned}).submit(cluster, func() {})
+				return job, err
+			})
 			if err != nil && job != nil {
 				// As text, since a JobError is taken to have been shown already.
 				return fmt.Errorf("the check %w: %s", console.ErrFailed, err.Error())

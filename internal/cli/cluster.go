@@ -115,9 +115,11 @@ func (c *cli) listMembers(ctx context.Context, cluster *client.Client, _ []strin
 	}
 	return c.console.Print(members, func(w io.Writer) {
 		table := console.NewTable(w)
-		table.Row("ADDRESS", "ROLE")
+		table.Row("ADDRESS", "ROLE", "VOTES", "ANSWERS")
+		yesOrNo := map[bool]string{true: "yes", false: "no"}
 		for _, member := range members {
-			table.Row(member.Address, map[bool]string{true: "leader", false: "follower"}[member.Leader])
+			table.Row(member.Address, map[bool]string{true: "leader", false: "follower"}[member.Leader],
+				yesOrNo[member.Voter], yesOrNo[member.Reachable])
 		}
 		table.Flush()
 	})

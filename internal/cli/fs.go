@@ -47,6 +47,7 @@ func (c *cli) fsCommand() *cobra.Command {
 	cat := command("cat PATH...", "Print files", 1, r.cat)
 	rm := command("rm PATH...", "Remove files", 1, r.remove)
 	du := command("du [PATH...]", "Add up the sizes of files (default weft:///)", 0, r.usage)
+	put.Aliases = []string{"cp"}
 	ls.Flags().BoolVarP(&r.recursive, "recursive", "r", false, "list all that is below")
 	rm.Flags().BoolVarP(&r.recursive, "recursive", "r", false, "remove directories, with all they hold")
 	for _, cmd := range []*cobra.Command{put, get} {

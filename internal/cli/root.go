@@ -89,7 +89,7 @@ func suggest(word string, known []string) string {
 	const slip = 2
 	distance := func(name string) int { return levenshtein.ComputeDistance(strings.ToLower(word), name) }
 	nearest := slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
-	if distance(nearest) > slip {
+	if distance(nearest) > min(slip, len(nearest)-1) {
 		return ""
 	}
 	return fmt.Sprintf("; did you mean %q?", nearest)

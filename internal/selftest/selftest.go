@@ -24,8 +24,9 @@ const (
 )
 
 // Run counts words in task containers, checks every count and removes its
-// files. The job is stopped once it has taken longer than timeout.
-func Run(ctx context.Context, cluster *client.Client, queue string, timeout time.Duration) (_ *api.Job, err error) {
+// files. The job is stopped once it has taken longer than timeout. The caller's
+// run takes the place of Client.Run, so that it can show the job and kill it.
+func Run(ctx context.Context, cluster *client.Client, queue string, timeout time.Duration, run func(client.Request) (*api.Job, error)) (_ *api.Job, err error) {
 	files, dir := cluster.Files(), "weft:///check-"+strings.ToLower(rand.Text())
 	text, want := corpus()
 	if err := files.Write(ctx, dir+"/words", strings.NewReader(text), false); err != nil {
@@ -33,7 +34,7 @@ func Run(ctx context.Context, cluster *client.Client, queue string, timeout time
 	}
 	defer func() { err = errors.Join(err, files.Remove(ctx, dir, true)) }()
 
-	job, err := cluster.Run(ctx, client.Request{
+	job, err := run(client.Request{
 		Builtin: "wordcount", Name: "cluster check", Queue: queue, Timeout: timeout,
 		Inputs: []string{dir + "/words"}, Output: dir + "/counts", Reducers: new(reducers),
 		Conf: map[string]string{
