@@ -27,6 +27,7 @@ func TestRefusalsNameTheCauseAndCreateNothing(t *testing.T) {
 	old := c.path("old")
 	c.write("old/_SUCCESS", "")
 	c.write("old/part-r-00000", "a")
+	c.write("leaky/0.txt", "a")
 	c.link("leaky/a.txt", "../outside/a.txt")
 	c.link("derived/a.txt", "old/part-r-00000")
 	c.link("dangling/a.txt", "gone")
@@ -66,6 +67,7 @@ func TestRefusalsNameTheCauseAndCreateNothing(t *testing.T) {
 		"outside by link":      {reading(c.link("door", "../outside")), api.CodeForbiddenPath, "leads to"},
 		"link in a directory":  {reading(c.path("leaky")), api.CodeForbiddenPath, outside},
 		"link under a glob":    {reading(c.path("d[o]or/*")), api.CodeForbiddenPath, outside},
+		"link in braces":       {reading(c.path("leaky/{0,a}.txt")), api.CodeForbiddenPath, outside},
 		"dots after a glob":    {reading(c.shared + "/{..,in}/outside/a.txt"), api.CodeForbiddenPath, outside},
 		"link from outside":    {reading(c.link("../outside/back", "in/a.txt")), api.CodeForbiddenPath, "outside"},
 		"private":              {reading(secret), api.CodeForbiddenPath, "the cluster's own"},

@@ -132,7 +132,7 @@ func (s *s3FS) Publish(ctx context.Context, files ...Staged) error {
 		if err := s.checkPublished(ctx, u); !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
-		if file.Size == 0 {
+		if file.FollowsRetired && file.Size == 0 {
 			return s.settle(ctx, u, s.completeAfresh(ctx, u))
 		}
 		return s.settle(ctx, u, s.complete(ctx, u, file.Size, false))

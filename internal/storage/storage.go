@@ -47,8 +47,8 @@ type FS interface {
 	// before the rest, to make way for new ones. Once one call has succeeded,
 	// no call with the same staging removes anything, however late it runs, so
 	// a caller that was paused cannot remove the replacements. Every staged file
-	// that takes an old one's name must be among those, unless it is empty. Retire
-	// may publish them, after it has removed the rest.
+	// that takes an old one's name must be among those, unless it FollowsRetired.
+	// Retire may publish them, after it has removed the rest.
 	Retire(ctx context.Context, staging Staging, paths []string, replacements ...Staged) error
 }
 
@@ -95,6 +95,8 @@ type Staged struct {
 	Path   string
 	Size   int64
 	Handle string
+	// FollowsRetired is for an empty file whose namesake Retire may have removed since it was staged.
+	FollowsRetired bool
 }
 
 func (s Staging) dir() string { return Join(s.Root, StagingDir, s.Owner) }

@@ -188,7 +188,9 @@ func publish(ctx context.Context, fsys storage.FS, list *mrpb.CommitList) error 
 	if err := fsys.Publish(ctx, files...); err != nil {
 		return err
 	}
-	return fsys.Publish(ctx, staged(list.Success))
+	marker := staged(list.Success)
+	marker.FollowsRetired = len(list.Retire) > 0
+	return fsys.Publish(ctx, marker)
 }
 
 func staged(file *mrpb.StagedFile) storage.Staged {

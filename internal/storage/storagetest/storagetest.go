@@ -171,6 +171,7 @@ func (s *suite) retiring() {
 	s.check(s.fs.Publish(s.ctx, stageBoth("old")...))
 	s.check(errors.Join(s.put("marker", "", false), s.put("changed", "old", false), s.put("dir/extra", "old", false), s.put("partner", "kept", false)))
 	replacements, marker := append(stageBoth("new"), s.stage("new", "changed", "new")), s.stage("new", "marker", "")
+	marker.FollowsRetired = true
 	old := []string{s.path("marker"), s.path("changed"), s.path("part"), s.path("dir"), s.path("missing")}
 	retire := func() error { return s.fs.Retire(s.ctx, s.staging("new"), old, replacements...) }
 	s.check(s.fs.Condemn(s.ctx, s.staging("new")))
