@@ -36,6 +36,7 @@ type s3Reader struct {
 	// found is set once a request has found the version, and failed once a read
 	// has, perhaps because the object was replaced.
 	found, failed bool
+	served        int64
 }
 
 func (s *s3FS) newReader(ctx context.Context, at address, file File) *s3Reader {
@@ -93,11 +94,12 @@ func (s *s3FS) getStart(ctx context.Context, at address) (object minio.ObjectInf
 	return object, start[:n], nil
 }
 
-// Stat needs no request while every read has found the version.
+// Stat needs no request after a short read that found the version. A long one
+// may have been fetched well before it ended.
 func (r *s3Reader) Stat() (File, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.found && !r.failed {
+	if r.found && !r.failed && r.served < largestChunk {
 		return r.file, nil
 	}
 	object, err := r.s3.head(r.ctx, r.at)
@@ -123,7 +125,8 @@ func (r *s3Reader) ReadAt(p []byte, offset int64) (n int, err error) {
 			return n, c.err
 		}
 		copied := copy(p[n:], c.data[offset-c.Start:])
-		n, offset, r.found = n+copied, offset+int64(copied), true
+		n, offset = n+copied, offset+int64(copied)
+		r.found, r.served = true, r.served+int64(copied)
 	}
 	return n, nil
 }
