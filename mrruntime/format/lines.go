@@ -9,7 +9,8 @@ import (
 
 // Inputs of one record to a line. LF, CRLF and CR each end a line, unless
 // textinputformat.record.delimiter is set. A UTF-8 byte-order mark is dropped;
-// all other bytes arrive as they are.
+// all other bytes arrive as they are. Without that setting, a file that begins
+// as UTF-16, an archive or another binary format does is an error.
 var (
 	// Lines reads lines keyed by their offset in the file.
 	Lines Input[int64, string] = lines{}
@@ -38,6 +39,8 @@ type lineBytes struct {
 // first range has the first line.
 func (l lineBytes) Read(source *Source, yield func(int64, []byte) bool) error {
 	delimiter := settings.RecordDelimiter.Get(source.Conf)
+	// Whoever names a delimiter may be cutting up binary data.
+	wantsText := delimiter == ""
 	if l.raw && delimiter == "" {
 		delimiter = "\n"
 	}
@@ -52,6 +55,11 @@ func (l lineBytes) Read(source *Source, yield func(int64, []byte) bool) error {
 		line, ok := scanner.next()
 		if !ok {
 			break
+		}
+		if offset == 0 && wantsText {
+			if err := checkIsText(line); err != nil {
+				return err
+			}
 		}
 		if offset == 0 && !l.raw {
 			line = bytes.TrimPrefix(line, byteOrderMark)

@@ -195,3 +195,26 @@ func BenchmarkLineBytes(b *testing.B) {
 		readAll(b, content)
 	}
 }
+
+func TestAFileThatIsNotTextIsNamed(t *testing.T) {
+	gzipped := string(formattest.Text("a\n").Compressed(t, compression.Gzip).Content)
+	for content, phrase := range map[string]string{
+		"\xff\xfea\x00\r\x00\n\x00": "UTF-16",
+		"\xfe\xff\x00a\x00\n":       "UTF-16",
+		"\xfd7zXZ\x00\x00\x04":      "xz",
+		"PK\x03\x04\n\x00":          "zip archive",
+		gzipped:                     "end its name with .gz",
+		"\x28\xb5\x2f\xfd\x24":      "end its name with .zst",
+		"PAR1\x15\x04":              "Parquet",
+		"SEQ\x06\x19org.apache":     "SequenceFile",
+	} {
+		file := formattest.Text(content)
+		formattest.ExpectError(t, format.Lines, file, phrase)
+		formattest.ExpectError(t, format.RawLines, file, phrase)
+		file.Conf = settings.Conf{settings.RecordDelimiter.Key: "none"}
+		formattest.Expect(t, format.Lines, file, []line{{Value: content}})
+	}
+	for _, text := range []string{"\xff\xfe bytes", "PAR1 is a word", "SEQ\t1", "a\nPK\x03\x04"} {
+		formattest.Expect(t, format.Lines, formattest.Text(text), referenceLines(text, ""))
+	}
+}
