@@ -817,7 +817,9 @@ type CommitList struct {
 	Files   []*StagedFile `protobuf:"bytes,6,rep,name=files" json:"files,omitempty"`
 	Success *StagedFile   `protobuf:"bytes,7,opt,name=success" json:"success,omitempty"`
 	// Directories of a pipeline's intermediate data.
-	Scratch       []string `protobuf:"bytes,8,rep,name=scratch" json:"scratch,omitempty"`
+	Scratch []string `protobuf:"bytes,8,rep,name=scratch" json:"scratch,omitempty"`
+	// In a list that is recorded in the output: how the output's entries stood then, by path.
+	Stamps        map[string]string `protobuf:"bytes,9,rep,name=stamps" json:"stamps,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -904,6 +906,13 @@ func (x *CommitList) GetSuccess() *StagedFile {
 func (x *CommitList) GetScratch() []string {
 	if x != nil {
 		return x.Scratch
+	}
+	return nil
+}
+
+func (x *CommitList) GetStamps() map[string]string {
+	if x != nil {
+		return x.Stamps
 	}
 	return nil
 }
@@ -1593,7 +1602,7 @@ const file_mrpb_journal_proto_rawDesc = "" +
 	"\x0eAttemptRevoked\x12%\n" +
 	"\x04type\x18\x01 \x01(\x0e2\x11.weft.mr.TaskTypeR\x04type\x12\x12\n" +
 	"\x04task\x18\x02 \x01(\x05R\x04task\x12\x16\n" +
-	"\x06reason\x18\x03 \x01(\tR\x06reason\"\x84\x02\n" +
+	"\x06reason\x18\x03 \x01(\tR\x06reason\"\xf8\x02\n" +
 	"\n" +
 	"CommitList\x12%\n" +
 	"\x0eformat_version\x18\x01 \x01(\rR\rformatVersion\x12\x15\n" +
@@ -1603,7 +1612,11 @@ const file_mrpb_journal_proto_rawDesc = "" +
 	"\x06retire\x18\x05 \x03(\tR\x06retire\x12)\n" +
 	"\x05files\x18\x06 \x03(\v2\x13.weft.mr.StagedFileR\x05files\x12-\n" +
 	"\asuccess\x18\a \x01(\v2\x13.weft.mr.StagedFileR\asuccess\x12\x18\n" +
-	"\ascratch\x18\b \x03(\tR\ascratch\"\xb1\x04\n" +
+	"\ascratch\x18\b \x03(\tR\ascratch\x127\n" +
+	"\x06stamps\x18\t \x03(\v2\x1f.weft.mr.CommitList.StampsEntryR\x06stamps\x1a9\n" +
+	"\vStampsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xb1\x04\n" +
 	"\x06Status\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04uber\x18\x02 \x01(\bR\x04uber\x12%\n" +
@@ -1701,7 +1714,7 @@ func file_mrpb_journal_proto_rawDescGZIP() []byte {
 }
 
 var file_mrpb_journal_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_mrpb_journal_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_mrpb_journal_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_mrpb_journal_proto_goTypes = []any{
 	(TaskReport_State)(0),    // 0: weft.mr.TaskReport.State
 	(AttemptReport_State)(0), // 1: weft.mr.AttemptReport.State
@@ -1719,14 +1732,15 @@ var file_mrpb_journal_proto_goTypes = []any{
 	(*PhaseProgress)(nil),    // 13: weft.mr.PhaseProgress
 	(*TaskReport)(nil),       // 14: weft.mr.TaskReport
 	(*AttemptReport)(nil),    // 15: weft.mr.AttemptReport
-	(*Plan)(nil),             // 16: weft.mr.Plan
-	(TaskType)(0),            // 17: weft.mr.TaskType
-	(*Result)(nil),           // 18: weft.mr.Result
-	(*StagedFile)(nil),       // 19: weft.mr.StagedFile
-	(*Counter)(nil),          // 20: weft.mr.Counter
-	(*Split)(nil),            // 21: weft.mr.Split
-	(*Failure)(nil),          // 22: weft.mr.Failure
-	(*HeavyKey)(nil),         // 23: weft.mr.HeavyKey
+	nil,                      // 16: weft.mr.CommitList.StampsEntry
+	(*Plan)(nil),             // 17: weft.mr.Plan
+	(TaskType)(0),            // 18: weft.mr.TaskType
+	(*Result)(nil),           // 19: weft.mr.Result
+	(*StagedFile)(nil),       // 20: weft.mr.StagedFile
+	(*Counter)(nil),          // 21: weft.mr.Counter
+	(*Split)(nil),            // 22: weft.mr.Split
+	(*Failure)(nil),          // 23: weft.mr.Failure
+	(*HeavyKey)(nil),         // 24: weft.mr.HeavyKey
 }
 var file_mrpb_journal_proto_depIdxs = []int32{
 	3,  // 0: weft.mr.Batch.inherited:type_name -> weft.mr.Inheritance
@@ -1736,34 +1750,35 @@ var file_mrpb_journal_proto_depIdxs = []int32{
 	8,  // 4: weft.mr.Record.attempt_ended:type_name -> weft.mr.AttemptEnded
 	9,  // 5: weft.mr.Record.attempt_revoked:type_name -> weft.mr.AttemptRevoked
 	5,  // 6: weft.mr.Record.job_failed:type_name -> weft.mr.JobFailed
-	16, // 7: weft.mr.StepPlanned.plan:type_name -> weft.mr.Plan
-	17, // 8: weft.mr.AttemptStarted.type:type_name -> weft.mr.TaskType
+	17, // 7: weft.mr.StepPlanned.plan:type_name -> weft.mr.Plan
+	18, // 8: weft.mr.AttemptStarted.type:type_name -> weft.mr.TaskType
 	1,  // 9: weft.mr.AttemptEnded.state:type_name -> weft.mr.AttemptReport.State
-	18, // 10: weft.mr.AttemptEnded.result:type_name -> weft.mr.Result
-	17, // 11: weft.mr.AttemptRevoked.type:type_name -> weft.mr.TaskType
-	19, // 12: weft.mr.CommitList.files:type_name -> weft.mr.StagedFile
-	19, // 13: weft.mr.CommitList.success:type_name -> weft.mr.StagedFile
-	12, // 14: weft.mr.Status.maps:type_name -> weft.mr.TaskCounts
-	12, // 15: weft.mr.Status.reduces:type_name -> weft.mr.TaskCounts
-	20, // 16: weft.mr.Status.counters:type_name -> weft.mr.Counter
-	15, // 17: weft.mr.Status.running:type_name -> weft.mr.AttemptReport
-	15, // 18: weft.mr.Status.recent_failures:type_name -> weft.mr.AttemptReport
-	15, // 19: weft.mr.Status.culprit:type_name -> weft.mr.AttemptReport
-	13, // 20: weft.mr.TaskCounts.phases:type_name -> weft.mr.PhaseProgress
-	17, // 21: weft.mr.TaskReport.type:type_name -> weft.mr.TaskType
-	0,  // 22: weft.mr.TaskReport.state:type_name -> weft.mr.TaskReport.State
-	21, // 23: weft.mr.TaskReport.split:type_name -> weft.mr.Split
-	15, // 24: weft.mr.TaskReport.attempts:type_name -> weft.mr.AttemptReport
-	17, // 25: weft.mr.AttemptReport.type:type_name -> weft.mr.TaskType
-	1,  // 26: weft.mr.AttemptReport.state:type_name -> weft.mr.AttemptReport.State
-	22, // 27: weft.mr.AttemptReport.failure:type_name -> weft.mr.Failure
-	20, // 28: weft.mr.AttemptReport.counters:type_name -> weft.mr.Counter
-	23, // 29: weft.mr.AttemptReport.heavy_keys:type_name -> weft.mr.HeavyKey
-	30, // [30:30] is the sub-list for method output_type
-	30, // [30:30] is the sub-list for method input_type
-	30, // [30:30] is the sub-list for extension type_name
-	30, // [30:30] is the sub-list for extension extendee
-	0,  // [0:30] is the sub-list for field type_name
+	19, // 10: weft.mr.AttemptEnded.result:type_name -> weft.mr.Result
+	18, // 11: weft.mr.AttemptRevoked.type:type_name -> weft.mr.TaskType
+	20, // 12: weft.mr.CommitList.files:type_name -> weft.mr.StagedFile
+	20, // 13: weft.mr.CommitList.success:type_name -> weft.mr.StagedFile
+	16, // 14: weft.mr.CommitList.stamps:type_name -> weft.mr.CommitList.StampsEntry
+	12, // 15: weft.mr.Status.maps:type_name -> weft.mr.TaskCounts
+	12, // 16: weft.mr.Status.reduces:type_name -> weft.mr.TaskCounts
+	21, // 17: weft.mr.Status.counters:type_name -> weft.mr.Counter
+	15, // 18: weft.mr.Status.running:type_name -> weft.mr.AttemptReport
+	15, // 19: weft.mr.Status.recent_failures:type_name -> weft.mr.AttemptReport
+	15, // 20: weft.mr.Status.culprit:type_name -> weft.mr.AttemptReport
+	13, // 21: weft.mr.TaskCounts.phases:type_name -> weft.mr.PhaseProgress
+	18, // 22: weft.mr.TaskReport.type:type_name -> weft.mr.TaskType
+	0,  // 23: weft.mr.TaskReport.state:type_name -> weft.mr.TaskReport.State
+	22, // 24: weft.mr.TaskReport.split:type_name -> weft.mr.Split
+	15, // 25: weft.mr.TaskReport.attempts:type_name -> weft.mr.AttemptReport
+	18, // 26: weft.mr.AttemptReport.type:type_name -> weft.mr.TaskType
+	1,  // 27: weft.mr.AttemptReport.state:type_name -> weft.mr.AttemptReport.State
+	23, // 28: weft.mr.AttemptReport.failure:type_name -> weft.mr.Failure
+	21, // 29: weft.mr.AttemptReport.counters:type_name -> weft.mr.Counter
+	24, // 30: weft.mr.AttemptReport.heavy_keys:type_name -> weft.mr.HeavyKey
+	31, // [31:31] is the sub-list for method output_type
+	31, // [31:31] is the sub-list for method input_type
+	31, // [31:31] is the sub-list for extension type_name
+	31, // [31:31] is the sub-list for extension extendee
+	0,  // [0:31] is the sub-list for field type_name
 }
 
 func init() { file_mrpb_journal_proto_init() }
@@ -1790,7 +1805,7 @@ func file_mrpb_journal_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_mrpb_journal_proto_rawDesc), len(file_mrpb_journal_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   14,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -21,7 +21,7 @@ import (
 )
 
 // Submit starts a job, or attaches to the one that the key names. A refused
-// submission creates no job and touches no output.
+// submission creates no job, and at most finishes an interrupted commit in the output.
 func (s *Service) Submit(ctx context.Context, user, key, requestID string, submission *api.Submission) (*api.Job, error) {
 	appSpec := &platformpb.ApplicationSpec{Type: Type, User: user, Key: key, RequestId: requestID}
 	// The key comes before any check, since its job's own output would fail them.

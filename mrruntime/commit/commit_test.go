@@ -3,6 +3,7 @@ package commit
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 
@@ -309,6 +311,35 @@ func TestARecordedCommitOutlastsWhatIsInItsWay(t *testing.T) {
 	}
 }
 
+func TestAStaleRecordHarmsNothingNewer(t *testing.T) {
+	for refusal, newer := range map[string]tree{
+		"":           {"_SUCCESS": "", "part-0": "restored 0", "part-5": "restored 5"},
+		"out/part-0": {"part-0": "edited"},
+		"out/part-9": {"part-9": "edited"},
+		"out/notes":  {"notes": "added"},
+	} {
+		request, _ := interrupted(t, oldTree, 1)
+		newer.write(request.Output)
+		for name := range newer {
+			check(os.Chtimes(request.Output+"/"+name, time.Time{}, time.Now().Add(time.Minute)))
+		}
+		before := visible(request.Output)
+		err := Abort(t.Context(), request.Output, request.JobID)
+		if (err == nil) != (refusal == "") || !strings.Contains(fmt.Sprint(err), refusal) || exists(request.Output+"/_temporary") != (err != nil) {
+			t.Errorf("after writing %v, Abort gave %v", newer, err)
+		}
+		got := visible(request.Output)
+		for name, content := range newer {
+			if got[name] != content {
+				t.Errorf("%s has become %q", name, got[name])
+			}
+		}
+		if _, marked := got[SuccessFile]; (marked || err == nil) && !maps.Equal(got, before) {
+			t.Errorf("after writing %v, the output passes for whole as %v", newer, got)
+		}
+	}
+}
+
 func TestARecordIsNotTrusted(t *testing.T) {
 	request, _ := interrupted(t, oldTree, 1)
 	record, bystander := storage.Join(request.Output, recordName(request.JobID)), t.TempDir()
@@ -328,4 +359,6 @@ func TestARecordIsNotTrusted(t *testing.T) {
 	list.Retire = append(list.Retire, bystander)
 	check(os.WriteFile(record, must(proto.Marshal(list)), 0o666))
 	wantRefusal("not part of the output")
+	check(os.Truncate(record, maxRecordBytes+1))
+	wantRefusal("too large")
 }

@@ -6,31 +6,32 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"log/slog"
 	"os"
 	"path"
+	"slices"
+	"strings"
 	"syscall"
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/weftmr/weft/api/mrpb"
 	"github.com/weftmr/weft/internal/storage"
 )
+
+// maxRecordBytes holds about a million files.
+const maxRecordBytes = 256 << 20
 
 // recordName is where a job's decided list lies in its output. It goes with the staging.
 func recordName(jobID string) string { return path.Join(storage.StagingDir, jobID, "decided") }
 
 // Record leaves a decided list in the output, for a job that has no
 // ResourceManager to outlive it. If the job dies in Complete, the next Check or
-// Abort of that output carries on. Every job begins with Check, so a record is
-// never older than the files that it replaces.
+// Abort of that output carries on.
 func Record(ctx context.Context, encoded []byte, decision string) error {
 	list, err := decode(encoded, decision)
-	if err != nil {
-		return err
-	}
-	list.Scratch = nil // a reader of the record touches only the output
-	record, err := proto.Marshal(list)
 	if err != nil {
 		return err
 	}
@@ -38,8 +39,28 @@ func Record(ctx context.Context, encoded []byte, decision string) error {
 	if err != nil {
 		return err
 	}
+	if len(list.Retire) > 0 {
+		entries, err := fsys.List(ctx, list.Output)
+		if err != nil {
+			return err
+		}
+		list.Stamps = make(map[string]string, len(entries))
+		for _, entry := range entries {
+			list.Stamps[entry.Path] = stamp(entry)
+		}
+	}
+	list.Scratch = nil // a reader of the record touches only the output
+	record, err := proto.Marshal(list)
+	if err != nil {
+		return err
+	}
 	staging := storage.Staging{Root: list.Output, Owner: list.Owner + "_" + rand.Text()}
 	return fsys.Put(ctx, staging, recordName(list.JobId), bytes.NewReader(record), true)
+}
+
+// stamp adds the time, as on S3 every empty marker has the same version.
+func stamp(file storage.File) string {
+	return fmt.Sprint(file.Version, " ", file.Modified.UnixNano())
 }
 
 // finishAllRecorded completes the commits that jobs have recorded in an output.
@@ -59,7 +80,7 @@ func finishAllRecorded(ctx context.Context, fsys storage.FS, output string) erro
 // finishRecorded completes a job's commit, if the job has recorded one.
 func finishRecorded(ctx context.Context, fsys storage.FS, output, jobID string) error {
 	name := storage.Join(output, recordName(jobID))
-	record, err := storage.ReadFile(ctx, fsys, name)
+	record, err := readRecord(ctx, fsys, name)
 	if isAbsent(err) {
 		return nil
 	}
@@ -70,10 +91,22 @@ func finishRecorded(ctx context.Context, fsys storage.FS, output, jobID string) 
 		err = resume(ctx, fsys, record)
 	}
 	if err != nil {
-		return fmt.Errorf("%s was interrupted while it published %s, and finishing that failed: %w", jobID, output, err)
+		return fmt.Errorf("%s was interrupted while it published %s, and finishing that failed: %w; to give that job up, delete %s",
+			jobID, output, err, storage.Join(output, storage.StagingDir, jobID))
 	}
-	slog.Info("finished publishing the output of a job that was interrupted", "job", jobID, "output", output)
 	return nil
+}
+
+func readRecord(ctx context.Context, fsys storage.FS, name string) ([]byte, error) {
+	stream, err := storage.OpenStream(ctx, fsys, name)
+	if err != nil {
+		return nil, err
+	}
+	defer stream.Close()
+	if stream.Size() > maxRecordBytes {
+		return nil, fmt.Errorf("%s is too large for the record of a commit: %w", name, fs.ErrInvalid)
+	}
+	return io.ReadAll(stream)
 }
 
 // resume keeps the staging where Complete would give it up, as long as it is
@@ -83,10 +116,49 @@ func resume(ctx context.Context, fsys storage.FS, record []byte) error {
 	if err != nil {
 		return err
 	}
-	if err = publish(ctx, fsys, list); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	staging := storage.Staging{Root: list.Output, Owner: list.JobId}
+	entries, err := fsys.List(ctx, list.Output)
+	if err != nil {
 		return err
 	}
-	return errors.Join(err, fsys.Abort(ctx, storage.Staging{Root: list.Output, Owner: list.JobId}))
+	// A new marker is the job's own, or that of an output which has been put there since.
+	if slices.ContainsFunc(entries, func(e storage.File) bool { return e.Path == list.Success.Path && stamp(e) != list.Stamps[e.Path] }) {
+		return fsys.Abort(ctx, staging)
+	}
+	if err := spareNewer(list, entries); err != nil {
+		return err
+	}
+	if err = publish(ctx, fsys, list); err == nil {
+		slog.Info("finished publishing the output of a job that was interrupted", "job", list.JobId, "output", list.Output)
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return errors.Join(err, fsys.Abort(ctx, staging))
+}
+
+// spareNewer keeps a list from removing, or passing off as the job's, a file
+// that has come or changed since it was recorded. Where the job has one of that
+// name, publishing will tell whose it is.
+func spareNewer(list *mrpb.CommitList, entries []storage.File) error {
+	own, condemned, spared := map[string]bool{storage.StagingDir: true}, map[string]bool{}, map[string]bool{}
+	for _, file := range list.Files {
+		top, _, _ := strings.Cut(strings.TrimPrefix(file.Path, storage.Join(list.Output)), "/")
+		own[top] = true
+	}
+	for _, old := range list.Retire {
+		condemned[old] = true
+	}
+	for _, entry := range entries {
+		switch {
+		case condemned[entry.Path] && (entry.IsDir || stamp(entry) == list.Stamps[entry.Path]):
+		case own[path.Base(entry.Path)]:
+			spared[entry.Path] = true
+		default:
+			return fmt.Errorf("%s has been written since", entry.Path)
+		}
+	}
+	list.Retire = slices.DeleteFunc(list.Retire, func(old string) bool { return spared[old] })
+	return nil
 }
 
 func isAbsent(err error) bool {

@@ -42,7 +42,8 @@ func (s Scope) check(list *mrpb.CommitList) error {
 		return beyond(list.Success.GetPath())
 	}
 	for _, old := range list.Retire {
-		if !isBelow(old, s.Output) {
+		// A deeper path could lead through a link.
+		if !isBelow(old, s.Output) || old != storage.Join(s.Output, path.Base(old)) {
 			return beyond(old)
 		}
 	}

@@ -18,6 +18,7 @@ func TestAListCannotReachBeyondItsScope(t *testing.T) {
 		"owner":               func(l *mrpb.CommitList) { l.Owner = "job_1/../../.." },
 		"retired file":        func(l *mrpb.CommitList) { l.Retire[0] = "/data/output" },
 		"retired parent":      func(l *mrpb.CommitList) { l.Retire[0] = "/data/out/.." },
+		"retired by a link":   func(l *mrpb.CommitList) { l.Retire[0] = "/data/out/link/file" },
 		"scratch":             func(l *mrpb.CommitList) { l.Scratch[0] = "/scratch/job_2" },
 		"destination":         func(l *mrpb.CommitList) { l.Files[0].Path = "/data/out/../planted" },
 		"source":              func(l *mrpb.CommitList) { l.Files[0].Handle = "/daemon/secret" },
