@@ -65,11 +65,10 @@ func (b *bench) storageWorkloads() []workload {
 		}
 	}
 	small := func(files int) dataset { return dataset{"zipf", b.size / 250, files, zipfText} }
-	onSmallFiles := func(weft, plain remoteRunner) []contender {
+	onSmallFiles := func(weft remoteRunner) []contender {
 		return []contender{
 			{"weft-minio", small(2000), b.onServer(minio, weft)},
 			{"weft-hdfs", small(2000), b.onServer(b.startHDFS, weft)},
-			{"hadoop-fs", small(2000), b.onServer(b.startHDFS, plain)},
 		}
 	}
 	return []workload{
@@ -81,8 +80,8 @@ func (b *bench) storageWorkloads() []workload {
 		}, summarizeOutput},
 		{"fs-get", "download one file", besidePlain(get, plainGet), summarizeOutput},
 		{"fs-put", "upload one file", besidePlain(put, plainPut), summarizeOutput},
-		{"fs-get-many", "download 2,000 small files", onSmallFiles(get, plainGet), summarizeOutput},
-		{"fs-put-many", "upload 2,000 small files", onSmallFiles(put, plainPut), summarizeOutput},
+		{"fs-get-many", "download 2,000 small files", onSmallFiles(get), summarizeOutput},
+		{"fs-put-many", "upload 2,000 small files", onSmallFiles(put), summarizeOutput},
 	}
 }
 
