@@ -176,10 +176,7 @@ func complete(ctx context.Context, fsys storage.FS, list *mrpb.CommitList) error
 }
 
 func publish(ctx context.Context, fsys storage.FS, list *mrpb.CommitList) error {
-	files := make([]storage.Staged, len(list.Files))
-	for i, file := range list.Files {
-		files[i] = staged(file)
-	}
+	files := stagedAll(list.Files)
 	if len(list.Retire) > 0 {
 		if err := fsys.Retire(ctx, storage.Staging{Root: list.Output, Owner: list.Owner}, list.Retire, files...); err != nil {
 			return err
@@ -195,6 +192,14 @@ func publish(ctx context.Context, fsys storage.FS, list *mrpb.CommitList) error 
 
 func staged(file *mrpb.StagedFile) storage.Staged {
 	return storage.Staged{Path: file.Path, Size: file.Size, Handle: file.Handle}
+}
+
+func stagedAll(files []*mrpb.StagedFile) []storage.Staged {
+	all := make([]storage.Staged, len(files))
+	for i, file := range files {
+		all[i] = staged(file)
+	}
+	return all
 }
 
 func deleteDir(ctx context.Context, dir string) error {

@@ -121,8 +121,10 @@ func resume(ctx context.Context, fsys storage.FS, record []byte) error {
 	if err != nil {
 		return err
 	}
-	// A new marker is the job's own, or that of an output which has been put there since.
-	if slices.ContainsFunc(entries, func(e storage.File) bool { return e.Path == list.Success.Path && stamp(e) != list.Stamps[e.Path] }) {
+	switch obsolete, err := isObsolete(ctx, fsys, list, entries); {
+	case err != nil:
+		return err
+	case obsolete:
 		return fsys.Abort(ctx, staging)
 	}
 	if err := spareNewer(list, entries); err != nil {
@@ -134,6 +136,18 @@ func resume(ctx context.Context, fsys storage.FS, record []byte) error {
 		return err
 	}
 	return errors.Join(err, fsys.Abort(ctx, staging))
+}
+
+// isObsolete reports whether an output is whole, and must stay as it is.
+func isObsolete(ctx context.Context, fsys storage.FS, list *mrpb.CommitList, entries []storage.File) (bool, error) {
+	i := slices.IndexFunc(entries, func(entry storage.File) bool { return entry.Path == list.Success.Path })
+	if i < 0 {
+		return false, nil
+	}
+	if marker := entries[i]; stamp(marker) != list.Stamps[marker.Path] {
+		return true, nil // it is the job's own, or one that has been put there since
+	}
+	return storage.Expired(ctx, fsys, append(stagedAll(list.Files), staged(list.Success)))
 }
 
 // spareNewer keeps a list from removing, or passing off as the job's, a file
