@@ -136,6 +136,9 @@ func (f File) place(ctx context.Context, dir string) error {
 	if _, err := os.Lstat(target); err == nil {
 		return fmt.Errorf("another is also named %s", f.Name)
 	}
+	if info, err := os.Stat(f.Path); err == nil && !info.Mode().IsRegular() {
+		return errors.New("it is not a regular file; send a directory as a zip or tar archive")
+	}
 	if f.Archive {
 		_, err := archive.Unpack(ctx, f.Path, target, archive.DefaultLimits)
 		return err

@@ -144,3 +144,10 @@ func TestExistingOutputIsRefused(t *testing.T) {
 		t.Errorf("Run gave %v", err)
 	}
 }
+
+func TestADirectoryIsNoSideFile(t *testing.T) {
+	err := PlaceFiles(t.Context(), filepath.Join(t.TempDir(), "work"), []File{{Path: t.TempDir(), Name: "lib"}})
+	if err == nil || !strings.Contains(err.Error(), "zip or tar") {
+		t.Errorf("got %v", err)
+	}
+}
