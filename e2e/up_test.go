@@ -135,6 +135,18 @@ func TestADrainedNodeExits(t *testing.T) {
 	cluster.Run("run", "wordcount", "-i", "in", "-o", "out", noUber).Want(0)
 }
 
+func TestOutputInTheStoreIsShownByTheNameThatReachesIt(t *testing.T) {
+	t.Parallel()
+	cluster := harness.New(t).Up()
+	cluster.Write("in", "a\n")
+	cluster.Run("fs", "cp", "in", "weft:///in").Want(0)
+	id := cluster.Run("run", "wordcount", "-i", "weft:///in", "-o", "weft:///out").WantStdout("Output is in weft:///out (").JobID()
+	_, page := cluster.HTTP(http.DefaultClient, http.MethodGet, cluster.URLs[0]+"/jobs/"+id+"/output", cluster.Token, "")
+	if !strings.Contains(page, `download="part-r-00000"`) {
+		t.Errorf("the page offers no part:\n%s", page)
+	}
+}
+
 func TestTheCheckSaysWhatItWaitsFor(t *testing.T) {
 	t.Parallel()
 	cluster := harness.New(t).Up()

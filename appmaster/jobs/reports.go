@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"strconv"
+	"strings"
 
 	"github.com/weftmr/weft/api"
 	"github.com/weftmr/weft/api/mrpb"
@@ -86,7 +87,14 @@ func (s *Service) Output(ctx context.Context, id string, lines int) (*api.Output
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, api.CodeNotFound.Errorf("the output of %s is no longer in %s", id, outputOf(app.Application))
 	}
-	return output, err
+	if err != nil {
+		return nil, err
+	}
+	// A client on another machine reaches the store only by this name.
+	if rest, inStore := strings.CutPrefix(output.Path, s.paths.data+"/"); inStore {
+		output.Path = api.StoreScheme + "/" + rest
+	}
+	return output, nil
 }
 
 // findPlan searches, because a resumed job's plans do not start at step 0. It may find none.

@@ -39,7 +39,7 @@ func TestAContextWithoutAccessNeverUsesTheEnvironment(t *testing.T) {
 	for name, value := range withKey("", "daemon") {
 		t.Setenv(name, value)
 	}
-	if _, err := For(t.Context(), "s3://b/x"); !errors.Is(err, ErrNoCredentials) {
+	if _, err := For(t.Context(), "s3://b/x"); !errors.Is(err, ErrNoCredentials) || !strings.Contains(err.Error(), " STORE_DATA_AWS_SECRET_ACCESS_KEY") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -86,7 +86,8 @@ func (a *Access) s3Credentials(variables map[string]string) (*credentials.Creden
 		return machineCredentials()
 	}
 	return nil, explain(ErrNoCredentials, "the job has no credentials for S3, and the cluster never lends its own: "+
-		"add --secret %s --secret %s, or use a queue that has them", AccessKeyVariable, SecretKeyVariable)
+		"add --secret %s --secret %s, or use a queue that has them. For weft:///, an admin can give the ResourceManagers %s%[1]s and %[3]s%[2]s",
+		AccessKeyVariable, SecretKeyVariable, sharedPrefix)
 }
 
 func errHalfKey(id, secret string) error {
