@@ -118,7 +118,28 @@ func TestInexactReadsAreRefused(t *testing.T) {
 		N int64 `parquet:"N,decimal(2:10)"`
 	}
 	formattest.ExpectError(t, parquet.Input[struct{ N float64 }](), fileOf(t, nil, cents{150}), "DECIMAL(10,2)")
-	formattest.ExpectError(t, parquet.Input[struct{ N int64 }](), fileOf(t, nil, struct{ N uint32 }{1 << 31}), "cannot be read exactly")
+	formattest.ExpectError(t, parquet.Input[struct{ At time.Duration }](), file, "cannot be read exactly")
+}
+
+func TestIntegersKeepTheirValues(t *testing.T) {
+	unsigned := fileOf(t, nil, struct{ N uint32 }{1 << 31})
+	expectRows(t, unsigned, struct{ N int64 }{1 << 31})
+	expectRows(t, unsigned, struct{ N uint64 }{1 << 31})
+	formattest.ExpectError(t, parquet.Input[struct{ N int32 }](), unsigned, "cannot be read exactly")
+
+	type narrow struct {
+		N int32 `parquet:",int(64)"`
+	}
+	expectRows(t, fileOf(t, nil, struct{ N int64 }{-7}), narrow{-7})
+	formattest.ExpectError(t, parquet.Input[narrow](), fileOf(t, nil, struct{ N int64 }{1<<40 + 1}), "out of the range of int32")
+}
+
+func TestATimeOfDayIsADurationInAnyUnit(t *testing.T) {
+	type clocks struct {
+		Millis int32 `parquet:",time(millisecond)"`
+		Micros int64 `parquet:",time(microsecond)"`
+	}
+	expectRows(t, fileOf(t, nil, clocks{60_000, 60_000_000}), struct{ Millis, Micros time.Duration }{time.Minute, time.Minute})
 }
 
 func TestTimes(t *testing.T) {

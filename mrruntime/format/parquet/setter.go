@@ -1,7 +1,9 @@
 package parquet
 
 import (
+	"fmt"
 	"reflect"
+	"time"
 
 	pq "github.com/parquet-go/parquet-go"
 	pqformat "github.com/parquet-go/parquet-go/format"
@@ -28,6 +30,13 @@ func setterFor(want, have pq.Type, typ reflect.Type) (set setter, exact bool) {
 	switch zero := reflect.Zero(typ); {
 	case is[*pqformat.TimestampType](want):
 		return timeSetter(tick(want), tick(have), typ), have.Kind() == pq.Int96 || tick(have) >= tick(want)
+	case typ == reflect.TypeFor[time.Duration]() && (is[*pqformat.TimeType](have) || tick(have) > 0):
+		return clockSetter(have)
+	// The commonest fields are spared the library's search for what to do.
+	case zero.CanInt() && typ.Size() == 8 && have.Kind() == pq.Int64 && isSigned(have):
+		set = func(field reflect.Value, v *pq.Value) error { field.SetInt(v.Int64()); return nil }
+	case (zero.CanInt() || zero.CanUint()) && (have.Kind() == pq.Int32 || have.Kind() == pq.Int64):
+		set = integerSetter(isSigned(have))
 	case want.Kind() != have.Kind():
 		set = func(field reflect.Value, v *pq.Value) error {
 			converted, err := want.ConvertValue(*v, have)
@@ -36,9 +45,6 @@ func setterFor(want, have pq.Type, typ reflect.Type) (set setter, exact bool) {
 			}
 			return want.AssignValue(field, converted)
 		}
-	// The commonest fields are spared the library's search for what to do.
-	case zero.CanInt() && have.Kind() == pq.Int64 && !is[*pqformat.TimeType](want):
-		set = func(field reflect.Value, v *pq.Value) error { field.SetInt(v.Int64()); return nil }
 	case zero.CanFloat() && have.Kind() == pq.Double:
 		set = func(field reflect.Value, v *pq.Value) error { field.SetFloat(v.Double()); return nil }
 	case typ.Kind() == reflect.String && have.Kind() == pq.ByteArray:
@@ -47,6 +53,25 @@ func setterFor(want, have pq.Type, typ reflect.Type) (set setter, exact bool) {
 		set = func(field reflect.Value, v *pq.Value) error { return want.AssignValue(field, *v) }
 	}
 	return set, holds(want, have)
+}
+
+// integerSetter checks the range, since a tag may make the column wider than the field.
+func integerSetter(signed bool) setter {
+	return func(field reflect.Value, v *pq.Value) error {
+		n := wholeNumber(v)
+		if !signed && v.Kind() == pq.Int32 {
+			n = int64(v.Uint32())
+		}
+		switch {
+		case field.CanInt() && (signed || n >= 0) && !field.OverflowInt(n):
+			field.SetInt(n)
+		case field.CanUint() && (!signed || n >= 0) && !field.OverflowUint(uint64(n)):
+			field.SetUint(uint64(n))
+		default:
+			return fmt.Errorf("a value is out of the range of %v", field.Type())
+		}
+		return nil
+	}
 }
 
 func holds(want, have pq.Type) bool {
@@ -72,9 +97,6 @@ func holds(want, have pq.Type) bool {
 func holdsIntegers(want, have pq.Type) bool {
 	wantBits, wantSigned := integerWidth(want)
 	haveBits, haveSigned := integerWidth(have)
-	if !haveSigned && haveBits == 32 && wantBits == 64 {
-		return false // the library would extend the top bit as a sign
-	}
 	if wantSigned == haveSigned {
 		return haveBits > 0 && haveBits <= wantBits
 	}
@@ -87,4 +109,9 @@ func integerWidth(t pq.Type) (bits int, signed bool) {
 		return int(integer.BitWidth), integer.IsSigned
 	}
 	return map[pq.Kind]int{pq.Int32: 32, pq.Int64: 64}[t.Kind()], true
+}
+
+func isSigned(t pq.Type) bool {
+	_, signed := integerWidth(t)
+	return signed
 }

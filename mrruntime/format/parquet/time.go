@@ -74,6 +74,16 @@ func timeSetter(want, have time.Duration, typ reflect.Type) setter {
 	}
 }
 
+// clockSetter reads a time of day, in any unit, as the time.Duration since midnight.
+func clockSetter(have pq.Type) (set setter, exact bool) {
+	clock, ok := logical[*pqformat.TimeType](have)
+	if !ok {
+		return nil, false
+	}
+	unit := int64(clock.Unit.Value.Duration())
+	return func(field reflect.Value, v *pq.Value) error { field.SetInt(wholeNumber(v) * unit); return nil }, true
+}
+
 func timeIn(field reflect.Value) *time.Time { return field.Addr().Interface().(*time.Time) }
 
 // timeGetter writes a date as the time's own calendar has it.
