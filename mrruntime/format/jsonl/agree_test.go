@@ -8,6 +8,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	quick "github.com/goccy/go-json"
+
 	"github.com/weftmr/weft/mrruntime/format"
 )
 
@@ -55,10 +57,29 @@ func FuzzLinesMapAsByEncodingJSON(f *testing.F) {
 		var written, wanted bytes.Buffer
 		encoder := json.NewEncoder(&wanted)
 		encoder.SetEscapeHTML(false)
-		writer, _ := Output[everything]().NewWriter(&written, nil)
-		err, wantErr := writer.Write(format.None{}, want), encoder.Encode(want)
+		quickly := quick.NewEncoder(&written)
+		quickly.SetEscapeHTML(false)
+		err, wantErr := quickly.Encode(&want), encoder.Encode(want)
 		if (err == nil) != (wantErr == nil) || written.String() != wanted.String() {
 			t.Errorf("%+v is written as %s with %v, want %s with %v", want, &written, err, &wanted, wantErr)
 		}
 	})
+}
+
+func expectLine[Row any](t *testing.T, row Row, want string) {
+	t.Helper()
+	var line bytes.Buffer
+	writer, _ := Output[Row]().NewWriter(&line, nil)
+	if err := writer.Write(format.None{}, row); err != nil || line.String() != want+"\n" {
+		t.Errorf("%T is written as %s with %v, want %s", row, &line, err, want)
+	}
+}
+
+func TestPointersToPointersAreFollowed(t *testing.T) {
+	const quoted = `"2026-01-02T00:00:00Z"`
+	day := new(time.Date(2026, 1, 2, 0, 0, 0, 0, time.UTC))
+	type dated struct{ At **time.Time }
+	expectLine(t, day, quoted)
+	expectLine(t, dated{&day}, `{"At":`+quoted+`}`)
+	expectLine(t, []any{dated{&day}}, `[{"At":`+quoted+`}]`)
 }

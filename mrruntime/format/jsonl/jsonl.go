@@ -91,14 +91,14 @@ func (output[Row]) Extension() string { return ".jsonl" }
 
 func (output[Row]) NewWriter(out io.Writer, _ settings.Conf) (format.Writer[format.None, Row], error) {
 	w := &writer[Row]{out: out}
-	w.encoder = json.NewEncoder(&w.line)
+	w.encoder = newEncoder(&w.line, reflect.TypeFor[Row]())
 	w.encoder.SetEscapeHTML(false)
 	return w, nil
 }
 
 type writer[Row any] struct {
 	out     io.Writer
-	encoder *json.Encoder
+	encoder encoder
 	line    bytes.Buffer
 	// row gives each record an address without an allocation.
 	row Row
