@@ -33,18 +33,20 @@ type assembler struct {
 // namesake finds the child that a field of the struct is read from.
 func (p place) namesake(want pq.Field) (place, error) {
 	have := p.child(want.Name())
-	if have.Node == nil && want.Name() == "element" && len(p.Fields()) == 1 {
-		have = p.child(p.Fields()[0].Name()) // writers differ on what they call a list's element
-	}
-	switch {
-	case have.Node == nil:
+	if have.Node == nil {
 		return have, fmt.Errorf("the Parquet file has no column %q, only %q", have, fieldNames(p))
-	case want.Repeated() && !have.Repeated() && !have.Leaf():
-		return have, fmt.Errorf("the Parquet column %q is a list or a group; for a list, tag the field `parquet:\"%s,list\"`", have, want.Name())
-	case want.Leaf() != have.Leaf(), want.Repeated() != have.Repeated():
-		return have, fmt.Errorf("the Parquet column %q and its field differ in being a single value, a list or a group", have)
 	}
-	return have, nil
+	return have, have.checkShape(want, have.Repeated())
+}
+
+func (p place) checkShape(want pq.Field, repeated bool) error {
+	switch {
+	case want.Repeated() && !repeated && !p.Leaf():
+		return fmt.Errorf("the Parquet column %q is a list or a group; for a list, tag the field `parquet:\"%s,list\"`", p, want.Name())
+	case want.Leaf() != p.Leaf(), want.Repeated() != repeated:
+		return fmt.Errorf("the Parquet column %q and its field differ in being a single value, a list or a group", p)
+	}
+	return nil
 }
 
 func newAssembler(row reflect.Type, file *pq.Schema) (*assembler, error) {
@@ -75,6 +77,10 @@ func (a *assembler) field(want pq.Field, parent place, typ reflect.Type) (filler
 	if err != nil {
 		return nil, err
 	}
+	return a.fieldAt(want, have, typ)
+}
+
+func (a *assembler) fieldAt(want pq.Field, have place, typ reflect.Type) (filler, error) {
 	if have.Repeated() {
 		return a.slice(have, typ, func() (filler, error) { return a.present(want, have, typ.Elem()) })
 	}
@@ -122,16 +128,31 @@ func (a *assembler) present(want pq.Node, have place, typ reflect.Type) (filler,
 	case typ.Kind() == reflect.Struct:
 		return a.group(want.Fields(), have, typ)
 	}
-	// A list or a map holds one repeated group.
-	entry := want.Fields()[0]
-	entries, err := have.namesake(entry)
-	if err != nil {
-		return nil, err
+	// A list or a map holds one repeated node, which writers name as they like.
+	entry, entries := want.Fields()[0], have.onlyChild()
+	if entries.Node == nil || !entries.Repeated() {
+		return nil, fmt.Errorf("the Parquet column %q is a group of %q, which cannot be read as %v", have, fieldNames(have), typ)
 	}
 	if typ.Kind() == reflect.Map {
 		return a.mapping(entry, entries, typ)
 	}
-	return a.slice(entries, typ, func() (filler, error) { return a.field(entry.Fields()[0], entries, typ.Elem()) })
+	return a.slice(entries, typ, func() (filler, error) { return a.element(entry.Fields()[0], entries, typ.Elem()) })
+}
+
+// element reads that of a list. By the format's rules for older files, such as
+// Avro's, the repeated node may be the element itself.
+func (a *assembler) element(want pq.Field, entries place, typ reflect.Type) (filler, error) {
+	list, name := entries.path[len(entries.path)-2], entries.path[len(entries.path)-1]
+	if have := entries.onlyChild(); have.Node != nil && !have.Repeated() && name != "array" && name != list+"_tuple" {
+		if err := have.checkShape(want, false); err != nil {
+			return nil, err
+		}
+		return a.fieldAt(want, have, typ)
+	}
+	if err := entries.checkShape(want, false); err != nil {
+		return nil, err
+	}
+	return a.present(want, entries, typ)
 }
 
 func (a *assembler) group(fields []pq.Field, have place, typ reflect.Type) (_ filler, err error) {

@@ -143,6 +143,53 @@ func TestSomeNestedFieldsWithOtherNulls(t *testing.T) {
 	formattest.ExpectError(t, parquet.Input[struct{ Main any }](), file, "has no exported fields")
 }
 
+func TestListsAndMapsAsHiveAndAvroLayThemOut(t *testing.T) {
+	type (
+		point struct{ X int32 }
+		slot  struct {
+			Element *int32 `parquet:"array_element"`
+		}
+		bag struct {
+			Slots []slot `parquet:"bag"`
+		}
+		array[T any] struct {
+			Elements []T `parquet:"array"`
+		}
+		entry struct {
+			Key   string `parquet:"key"`
+			Value int32  `parquet:"value"`
+		}
+		entries struct {
+			Entries []entry `parquet:"map"`
+		}
+		stored struct {
+			Hive   *bag
+			Avro   array[int32]
+			Points array[point]
+			Grid   array[array[int32]]
+			Map    entries
+		}
+		row struct {
+			Hive   []*int32  `parquet:",list"`
+			Avro   []int32   `parquet:",list"`
+			Points []point   `parquet:",list"`
+			Grid   [][]int32 `parquet:",list"`
+			Map    map[string]int32
+		}
+	)
+	pair, seven := array[int32]{[]int32{1, 2}}, new(int32(7))
+	file := fileOf(t, nil, stored{}, stored{
+		&bag{[]slot{{}, {seven}}}, pair, array[point]{[]point{{3}, {4}}}, array[array[int32]]{[]array[int32]{{}, pair}}, entries{[]entry{{"a", 5}}},
+	})
+	expectRows(t, file,
+		row{nil, []int32{}, []point{}, [][]int32{}, map[string]int32{}},
+		row{[]*int32{nil, seven}, []int32{1, 2}, []point{{3}, {4}}, [][]int32{{}, {1, 2}}, map[string]int32{"a": 5}})
+	formattest.ExpectError(t, parquet.Input[struct {
+		Points []int32 `parquet:",list"`
+	}](), file, "differ in being a single value")
+	formattest.ExpectError(t, parquet.Input[struct{ Main map[string]int32 }](), fileOf(t, nil, machines(1)...), "is a group of")
+}
+
 func TestTaggedTypes(t *testing.T) {
 	type extra struct {
 		Any any `parquet:",variant"`

@@ -37,6 +37,14 @@ func (p place) child(name string) place {
 	return p
 }
 
+// onlyChild has no Node unless there is exactly one.
+func (p place) onlyChild() place {
+	if fields := p.Fields(); len(fields) == 1 {
+		return p.child(fields[0].Name())
+	}
+	return place{}
+}
+
 func schemaOf(row reflect.Type, options ...pq.SchemaOption) (schema *pq.Schema, err error) {
 	if row.Kind() != reflect.Struct {
 		return nil, fmt.Errorf("a Parquet row must be a struct, not %v", row)
