@@ -75,11 +75,14 @@ func expectLine[Row any](t *testing.T, row Row, want string) {
 	}
 }
 
+type cents struct{ n int }
+
+func (c *cents) MarshalJSON() ([]byte, error) { return json.Marshal(c.n) }
+
 func TestPointersToPointersAreFollowed(t *testing.T) {
-	const quoted = `"2026-01-02T00:00:00Z"`
-	day := new(time.Date(2026, 1, 2, 0, 0, 0, 0, time.UTC))
-	type dated struct{ At **time.Time }
-	expectLine(t, day, quoted)
-	expectLine(t, dated{&day}, `{"At":`+quoted+`}`)
-	expectLine(t, []any{dated{&day}}, `[{"At":`+quoted+`}]`)
+	type priced struct{ Price **cents }
+	price := &cents{150}
+	expectLine(t, price, `150`)
+	expectLine(t, priced{&price}, `{"Price":150}`)
+	expectLine(t, []any{priced{&price}}, `[{"Price":150}]`)
 }

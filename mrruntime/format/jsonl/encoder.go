@@ -13,7 +13,7 @@ type encoder interface {
 	SetEscapeHTML(on bool)
 }
 
-// newEncoder keeps a pointer to a pointer, such as a **time.Time, from the quick
+// newEncoder keeps a pointer to a pointer, such as a **big.Int, from the quick
 // encoder, which follows only the first and marshals whatever memory is there.
 func newEncoder(out io.Writer, row reflect.Type) encoder {
 	if mayHoldDoublePointer(reflect.PointerTo(row), map[reflect.Type]bool{}) {
