@@ -136,10 +136,10 @@ func TestIntegersKeepTheirValues(t *testing.T) {
 
 func TestATimeOfDayIsADurationInAnyUnit(t *testing.T) {
 	type clocks struct {
-		Millis int32 `parquet:",time(millisecond)"`
-		Micros int64 `parquet:",time(microsecond)"`
+		Coarse int32 `parquet:",time(millisecond)"`
+		Fine   int64 `parquet:",time(microsecond)"`
 	}
-	expectRows(t, fileOf(t, nil, clocks{60_000, 60_000_000}), struct{ Millis, Micros time.Duration }{time.Minute, time.Minute})
+	expectRows(t, fileOf(t, nil, clocks{60_000, 60_000_000}), struct{ Coarse, Fine time.Duration }{time.Minute, time.Minute})
 }
 
 func TestTimes(t *testing.T) {
