@@ -1,12 +1,10 @@
 package streaming
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"math"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -109,69 +107,6 @@ func (c *command) start(ctx *mr.Context, dir string) (*process, error) {
 		return nil, err
 	}
 	return startProcess(slices.Concat(program, c.words[1:]), workDir, env)
-}
-
-// linkSideFiles makes a working directory in which a command meets no other's files.
-func linkSideFiles(from, to string) error {
-	entries, err := os.ReadDir(from)
-	if err = errors.Join(err, os.Mkdir(to, 0o700)); err != nil {
-		return err
-	}
-	for _, entry := range entries {
-		if name := entry.Name(); !strings.HasPrefix(name, ".weft-") {
-			if err := os.Symlink(filepath.Join(from, name), filepath.Join(to, name)); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// findProgram returns the words that start a program. The working directory
-// comes before the command's own PATH.
-func findProgram(name, workDir, searchPath string) ([]string, error) {
-	absolute := func(path string) string {
-		if filepath.IsAbs(path) {
-			return path
-		}
-		return filepath.Join(workDir, path)
-	}
-	if info, err := os.Stat(absolute(name)); err == nil && !info.IsDir() || strings.Contains(name, "/") {
-		return withInterpreter(absolute(name))
-	}
-	for _, dir := range filepath.SplitList(searchPath) {
-		if path, err := exec.LookPath(absolute(filepath.Join(dir, name))); err == nil {
-			return []string{path}, nil
-		}
-	}
-	return nil, fmt.Errorf("%s is neither among the job's files nor in the node's PATH (%s)", name, searchPath)
-}
-
-// withInterpreter runs a script whatever its mode or line endings. Hadoop makes it
-// executable, but a file in an archive is shared and read-only.
-func withInterpreter(path string) ([]string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	head := make([]byte, 256)
-	n, _ := file.Read(head) // what cannot be read will not run either
-	line := strings.TrimPrefix(string(head[:n]), "\ufeff")
-	if end := strings.IndexAny(line, "\r\n"); end >= 0 {
-		line = line[:end]
-	}
-	interpreter, named := strings.CutPrefix(line, "#!")
-	switch interpreter = strings.TrimSpace(interpreter); {
-	case named && interpreter != "":
-		if end := strings.IndexAny(interpreter, " \t"); end >= 0 {
-			return []string{interpreter[:end], strings.TrimSpace(interpreter[end:]), path}, nil
-		}
-		return []string{interpreter, path}, nil
-	case bytes.IndexByte(head[:n], 0) >= 0:
-		return []string{path}, nil
-	}
-	return []string{shell, path}, nil
 }
 
 func (c *command) failure(ctx *mr.Context, what string, bytesRead int64, lastLines string) error {

@@ -65,6 +65,10 @@ func TestResults(t *testing.T) {
 		"a combiner out of order":     {[]option{mrtest.Text("a\nb\nc\n"), mapper("cat"), combiner("sort -r | sed s/b/z/")}, "a\t\nc\t\nz\t\n"},
 		"a script from Windows":       {[]option{oneLine, noShell, mrtest.SideFile("m", "#!/usr/bin/sed -f\r\ns/a/b/\n"), mapper("m")}, "b\t\n"},
 		"a script with a BOM and CRs": {[]option{oneLine, noShell, mrtest.SideFile("m", "\ufeff#!/usr/bin/tail -c1\rb"), mapper("m")}, "b\t\n"},
+		"one from Windows in a pipe": {
+			[]option{oneLine, mrtest.SideFile("m", "\ufeff#!/bin/sh\r\ntr a b\r\n"), mrtest.SideFile("n", "#!/bin/sh\r\ntr b c\r\n"), mapper("m | ./n")}, "c\t\n",
+		},
+		"data from Windows": {[]option{oneLine, mrtest.SideFile("d", "x\r\n"), mapper("wc -c <d")}, "3\t\n"},
 		"listed variables": {[]option{
 			oneLine, mapper("echo $A$B"), reducer("sed s/^/$A/"),
 			mrtest.Set(settings.MapEnv.Key, "A=1, B=${NOT_SET}2"), mrtest.Set(settings.ChildEnv.Key, "A=3"),
