@@ -20,34 +20,39 @@ const (
 	// cachedBytes is the most of a file that stays in the page cache. A large one
 	// so reuses its own pages, and does not push out what tasks have yet to read.
 	cachedBytes = 4 * writebackBytes
+	// prunedTries allow for other owners who prune a shared parent just as it is needed.
+	prunedTries = 100
 )
 
 // Stage implements FS.
 func (Local) Stage(_ context.Context, staging Staging, name string) (Writer, error) {
-	return newLocalWriter(staging, name, true)
+	// Staged files lie flat, whatever directories their names hold.
+	return newLocalWriter(staging, name, filepath.Join(staging.dir(), flatName(name)), true)
 }
 
-func newLocalWriter(staging Staging, name string, durableName bool) (Writer, error) {
+func newLocalWriter(staging Staging, name, stagedAt string, durableName bool) (Writer, error) {
 	if err := staging.checkName(name); err != nil {
 		return nil, err
 	}
-	if err := makeDirs(staging.dir()); err != nil {
-		return nil, err
+	for try := 1; ; try++ {
+		if err := makeDirs(filepath.Dir(stagedAt)); err != nil {
+			return nil, err
+		}
+		file, err := os.OpenFile(stagedAt, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		if err == nil {
+			return &localWriter{file: file, staging: staging, path: filepath.Join(staging.Root, name), durableName: durableName}, nil
+		}
+		if !errors.Is(err, fs.ErrNotExist) || try == prunedTries {
+			return nil, err
+		}
 	}
-	// Staged files lie flat, whatever directories their names hold.
-	file, err := os.OpenFile(filepath.Join(staging.dir(), flatName(name)), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return nil, err
-	}
-	return &localWriter{file: file, staging: staging, path: filepath.Join(staging.Root, name), durableName: durableName}, nil
 }
 
 func flatName(name string) string { return fmt.Sprintf("%x", xxh3.HashString128(name).Bytes()) }
 
-// makeDirs tries again when another owner's Abort prunes a shared parent.
 func makeDirs(dir string) error {
 	var err error
-	for range 10 {
+	for range prunedTries {
 		if err = os.MkdirAll(dir, 0o777); !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrExist) {
 			break
 		}
@@ -148,7 +153,8 @@ func link(file Staged) error {
 // Put gives a replacement the old file's permissions, so a private file stays so.
 func (l Local) Put(ctx context.Context, staging Staging, name string, content io.Reader, replace bool) error {
 	defer drop(staging, filepath.Join(staging.Root, StagingDir)) //nolint:errcheck // the outcome does not depend on it
-	writer, err := newLocalWriter(staging, name, false)
+	// The file takes the place of its owner's directory, which would cost more than it does.
+	writer, err := newLocalWriter(staging, name, staging.dir(), false)
 	if err != nil {
 		return err
 	}

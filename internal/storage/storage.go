@@ -29,7 +29,7 @@ type FS interface {
 	Delete(ctx context.Context, path string) error
 	// Put stages and publishes a file at once, which costs less, and leaves
 	// nothing staged. If reading fails, nothing appears. A file in the way gives
-	// fs.ErrExist, unless it may be replaced.
+	// fs.ErrExist, unless it may be replaced. The owner must have staged nothing else.
 	Put(ctx context.Context, staging Staging, name string, content io.Reader, replace bool) error
 
 	// Stage starts a file that will appear at name, relative to the staging's root.
