@@ -36,7 +36,7 @@ func TestAPrivateAreaIsItsUsersAlone(t *testing.T) {
 
 	// It works as any directory does, for files, jobs and pipelines.
 	alice.Run("fs", "put", "text", "weft:///~/in").Want(0)
-	id := alice.Run("run", "wordcount", "-i", "weft:///~/i*", "-o", "weft:///~/out", noUber).WantStdout("eyes\t1").JobID()
+	id := alice.Run("run", "wordcount", "-i", "weft:///~/i*", "-o", "weft:///~/out", noUber).WantStdout("Output is in weft:///~/out (", "eyes\t1").JobID()
 	alice.Run("run", harness.Build(t, "examples/topn"), "-i", "weft:///~/in", "-o", "weft:///~/out", "--overwrite").WantStdout("eyes")
 	alice.Run("fs", "cat", "weft:////./~/in").WantStdout(privateText)
 	alice.Run("fs", "ls", "-r", "--via-cluster", area).WantStdout("out/_SUCCESS")

@@ -93,6 +93,8 @@ func (s *Service) Output(ctx context.Context, id string, lines int) (*api.Output
 	// A client on another machine reaches the store only by this name.
 	if rest, inStore := strings.CutPrefix(output.Path, s.paths.data+"/"); inStore {
 		output.Path = api.StoreScheme + "/" + rest
+	} else if rest, private := strings.CutPrefix(output.Path, s.store.UserDir(app.Spec.User)+"/"); private {
+		output.Path = api.PrivateArea + "/" + rest
 	}
 	return output, nil
 }
