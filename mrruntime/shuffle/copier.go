@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -192,13 +193,18 @@ func (c *copier) local(output *mrpb.MapOutput) bool { return output.NodeId == c.
 
 // findInPlace checks only the index. The blocks are checked as they are merged.
 func (c *copier) findInPlace(output *mrpb.MapOutput) arrival {
-	jobDir := c.options.Site.JobDir
-	file, found, err := openRun(jobDir, output.AttemptId, c.options.Partition)
+	// The directory is this job's own, so it needs none of openRun's slow care.
+	path := OutputPath(c.options.Site.JobDir, output.AttemptId)
+	file, err := os.Open(path)
 	if err != nil {
 		return arrival{output: output, err: err}
 	}
 	defer file.Close()
-	run := sorter.Run{Extent: found.Extent, Path: OutputPath(jobDir, output.AttemptId), Origin: output.AttemptId}
+	found, err := describeRun(file, c.options.Partition)
+	if err != nil {
+		return arrival{output: output, err: err}
+	}
+	run := sorter.Run{Extent: found.Extent, Path: path, Origin: output.AttemptId}
 	return arrival{output, run, checkDigest(found, output)}
 }
 

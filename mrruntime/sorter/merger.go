@@ -58,6 +58,8 @@ const (
 	exhausted = math.MaxUint64
 	// undecided is the length of any longer key, and leaves the order to the keys.
 	undecided = 16
+	// streamsFollowed is about how many runs a processor reads ahead in by itself.
+	streamsFollowed = 32
 )
 
 // contenderMasks keeps the bytes of a key of each length, counted up to undecided.
@@ -190,6 +192,10 @@ func (m *Merger) advance(run uint64) contender {
 	start := c.end
 	key, value, end := parseRecord(c.block[start:])
 	c.start, c.key, c.value, c.end = start, start+key, start+value, start+end
+	if len(m.cursors) > streamsFollowed {
+		next := [...]int{c.end}
+		prefetch(c.block, next[:], maxPrefetchSpan)
+	}
 	if m.custom.Hold != nil {
 		m.custom.Hold(int(run), c.currentKey())
 		return contender{0, undecided, run}
