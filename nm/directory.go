@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/weftmr/weft/internal/statefile"
 )
@@ -33,6 +34,8 @@ func (d directory) container(id string) string   { return d.path("containers", i
 func (d directory) work(id string) string        { return d.path("containers", id, "work") }
 func (d directory) grant(id string) string       { return d.path("containers", id, "grant.json") }
 
+const lockPatience = 2 * time.Second
+
 // lock makes the directory and keeps other daemons out until the file is closed.
 func (d directory) lock() (*os.File, error) {
 	for _, name := range []string{"applications", "containers", "cache"} {
@@ -44,7 +47,14 @@ func (d directory) lock() (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+	// A daemon that was killed can seem gone a moment before the kernel frees its lock.
+	for deadline := time.Now().Add(lockPatience); ; time.Sleep(lockPatience / 200) {
+		err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+		if !errors.Is(err, syscall.EWOULDBLOCK) || time.Now().After(deadline) {
+			break
+		}
+	}
+	if err != nil {
 		file.Close()
 		if errors.Is(err, syscall.EWOULDBLOCK) {
 			return nil, fmt.Errorf("another NodeManager is using %s", d)
