@@ -30,6 +30,10 @@ type layout struct {
 	REST  []string `json:"rest"`
 	RPC   []string `json:"rpc"`
 	Nodes []string `json:"nodes"`
+
+	// claims are UDP sockets with the same ports. They keep other clusters from
+	// picking a port whose daemon is starting or down, and hinder no daemon.
+	claims []net.PacketConn
 }
 
 // loadLayout returns an empty layout for a new cluster.
@@ -63,7 +67,7 @@ func (l *layout) apply(config UpConfig) error {
 	// The ports stay open until all are chosen, so that none is chosen twice.
 	for _, addresses := range [][]string{l.REST, l.RPC, l.Nodes} {
 		for i, address := range addresses {
-			listener, err := reserve(address)
+			listener, err := l.reserve(address)
 			if err != nil {
 				return fmt.Errorf("%w\nIs another cluster running? --listen %s picks free ports for a new one", err, anyLoopbackPort)
 			}
@@ -102,18 +106,31 @@ func resize(addresses []string, count int) []string {
 }
 
 // reserve listens at an address, picking the port if it is 0.
-func reserve(address string) (listener net.Listener, err error) {
+func (l *layout) reserve(address string) (listener net.Listener, err error) {
 	host, pick := strings.CutSuffix(address, ":0")
 	if !pick {
+		_ = l.claim(address) // a port that is not ours to choose must do either way
 		return net.Listen("tcp", address)
 	}
 	for range 100 {
-		port := lowestPort + rand.N(highestPort-lowestPort+1)
-		if listener, err = net.Listen("tcp", fmt.Sprintf("%s:%d", host, port)); err == nil {
+		address = fmt.Sprintf("%s:%d", host, lowestPort+rand.N(highestPort-lowestPort+1))
+		if err = l.claim(address); err != nil {
+			continue
+		}
+		if listener, err = net.Listen("tcp", address); err == nil {
 			break
 		}
 	}
 	return listener, err
+}
+
+// claim lasts as long as the layout does.
+func (l *layout) claim(address string) error {
+	socket, err := net.ListenPacket("udp", address)
+	if err == nil {
+		l.claims = append(l.claims, socket)
+	}
+	return err
 }
 
 // urls is the value of WEFT_CLUSTER.

@@ -54,3 +54,20 @@ func TestClientsReachAWildcardOnLoopback(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func TestClustersThatHaveYetToListenShareNoPort(t *testing.T) {
+	// Picked at random, so many ports would almost surely repeat.
+	owners := map[string]*layout{}
+	for range 10 {
+		l := new(layout)
+		if err := l.apply(UpConfig{Listen: anyLoopbackPort, Nodes: 50}); err != nil {
+			t.Fatal(err)
+		}
+		for _, address := range slices.Concat(l.REST, l.RPC, l.Nodes) {
+			if owners[address] != nil {
+				t.Errorf("%s was picked twice", address)
+			}
+			owners[address] = l
+		}
+	}
+}
