@@ -57,7 +57,7 @@ func encodeBatch(batch *mrpb.Batch) ([][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	payloads := slices.Collect(slices.Chunk(s2.Encode(nil, encoded), maxPayload))
+	payloads := slices.Collect(slices.Chunk(s2.Encode(nil, encoded), maxPayload)) //nolint:staticcheck // S2 is the stored format
 	segments := make([][]byte, len(payloads))
 	for i, payload := range payloads {
 		header := []byte{formatVersion, 0}

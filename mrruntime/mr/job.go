@@ -106,6 +106,10 @@ func (j Job[K, V]) Partition(partition func(key K, value V, reducers int) int) J
 	return j
 }
 
+// HashText adds text to a hash as Hadoop does, for a partitioner that must agree
+// with one there. A whole key's hash starts from 1.
+func HashText(hash int32, text []byte) int32 { return codec.ContinueHash(hash, text) }
+
 // TotalOrder gives each reducer a range of keys, so that the part files are in
 // order one after another. The ranges come from running the mapper on a sample.
 func (j Job[K, V]) TotalOrder() Job[K, V] {

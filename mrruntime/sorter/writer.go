@@ -152,7 +152,7 @@ func (w *writer) sealBlock() {
 	}
 	header := blockHeader{stored: len(records), plain: len(records)}
 	if w.compress {
-		w.compressed = s2.Encode(w.compressed[:cap(w.compressed)], records)
+		w.compressed = s2.Encode(w.compressed[:cap(w.compressed)], records) //nolint:staticcheck // S2 is the stored format
 		if len(w.compressed) < len(records) {
 			header.stored = copy(records, w.compressed)
 			w.pending = w.pending[:w.blockStart+blockHeaderSize+header.stored]

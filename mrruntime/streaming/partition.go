@@ -5,7 +5,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
-	"github.com/weftmr/weft/mrruntime/codec"
+	"github.com/weftmr/weft/mrruntime/mr"
 	"github.com/weftmr/weft/mrruntime/settings"
 )
 
@@ -20,7 +20,7 @@ func partitioner(conf settings.Conf, numbered bool) (func(key []byte) int32, err
 	case numbered:
 		return numberHash, nil
 	}
-	return func(key []byte) int32 { return codec.ContinueHash(1, key) }, nil
+	return func(key []byte) int32 { return mr.HashText(1, key) }, nil
 }
 
 func fieldHash(conf settings.Conf) (func(key []byte) int32, error) {
@@ -39,7 +39,7 @@ func fieldHash(conf settings.Conf) (func(key []byte) int32, error) {
 		}
 		for i := range specs {
 			part, _ := specs[i].cut(key, separator)
-			hash = codec.ContinueHash(hash, part)
+			hash = mr.HashText(hash, part)
 		}
 		return hash
 	}, nil
